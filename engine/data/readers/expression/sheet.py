@@ -71,7 +71,7 @@ def apply_sample_sheet(
     columns = _columns(study, [row for row in cells if row], name)
     if set(_DYES) <= set(map(_dye_of, columns)):
         columns = _by_channel(study, columns)
-    key, names, places = _match(study, columns)
+    key, names, places = _match(study, columns, name)
     notes = _check_match(study, names, places, name)
     order = sorted((place, row) for row, place in enumerate(places) if place >= 0)
     if len(order) < len(study.samples):
@@ -173,7 +173,9 @@ def _by_channel(study: Study, columns: dict[str, list[str]]) -> dict[str, list[s
     return sheet
 
 
-def _match(study: Study, columns: dict[str, list[str]]) -> tuple[str, list[str], list[int]]:
+def _match(
+    study: Study, columns: dict[str, list[str]], name: str
+) -> tuple[str, list[str], list[int]]:
     """The column that names most samples, its cells, and each row's sample or -1."""
     candidates = dict(sorted(columns.items(), key=lambda c: not words.named(words.SAMPLE_ID, c[0])))
     standard = {words.factor_name(header): cells for header, cells in columns.items()}
@@ -188,12 +190,26 @@ def _match(study: Study, columns: dict[str, list[str]]) -> tuple[str, list[str],
     if beginning := re.match(r".*[\W_]", commonprefix(study.samples.tolist())):  # noqa: RUF071
         cuts = (part.end() for part in re.finditer(r"[\W_]+", beginning[0]))
         aliases += [[sample[cut:] for sample in study.samples] for cut in islice(cuts, 4)]
+    # A spreadsheet makes 7 of 007.
+    aliases.append([re.sub(r"^0+(?=\d+$)", "", sample) for sample in study.samples])
     matches = (
-        (header, cells, _places(cells, list(samples)))
+        {header: _places(cells, list(samples)) for header, cells in candidates.items()}
         for samples in aliases
-        for header, cells in candidates.items()
     )
-    return max(matches, key=lambda match: len(set(match[2]) - {-1}))
+    places = max(matches, key=lambda match: max(map(_found, match.values())))
+    key = max(places, key=lambda header: _found(places[header]))
+    rivals = [h for h in places if _found(places[h]) == _found(places[key]) == len(places[key])]
+    # Samples named 1, 2, 3 also match the row numbers, or the order of extraction.
+    if not words.named(words.SAMPLE_ID, key) and any(places[h] != places[key] for h in rivals):
+        raise InputError(
+            f"{name} could name the samples in any of the columns {listed(rivals)}, which "
+            "disagree. Give the right one the header 'sample'."
+        )
+    return key, candidates[key], places[key]
+
+
+def _found(places: list[int]) -> int:
+    return len(set(places) - {-1})
 
 
 def _places(names: list[str], samples: list[str]) -> list[int]:

@@ -78,3 +78,18 @@ def test_an_edited_sheet_replaces_the_factors_and_genotypes_keep_their_case():
     rows = [["sample", "genotype"], ["A", "AaBb"], ["a", "AABB"]]
     assert apply_sample_sheet(study, rows).factors.to_dict("list") == {"genotype": ["AABB", "AaBb"]}
     assert list(apply_sample_sheet(study, rows, keep=True).factors) == ["genotype", "old"]
+
+
+def test_row_numbers_are_not_guessed_to_be_the_numbered_samples(read):
+    data, rows = "gene,1,2,3\nA,1.5,2.5,3.5\nB,4.5,5.5,6.5\n", "\n1,3,ko\n2,1,wt\n3,2,wt\n"
+    with pytest.raises(InputError, match="'column 1' and 'mouse', which disagree"):
+        read(",mouse,group" + rows, data)
+    assert list(read(",sample,group" + rows, data).factors["group"]) == ["wt", "wt", "ko"]
+
+
+@pytest.mark.parametrize(
+    "rows", [",tube,group\n1,03,ko\n2,01,wt\n3,02,wt", "tube,group\n3,ko\n1,wt\n2,wt"]
+)
+def test_sample_numbers_may_have_lost_their_leading_zeros(read, rows):
+    study = read(rows, "gene,01,02,03\nA,1.5,2.5,3.5\nB,4.5,5.5,6.5\n")
+    assert list(study.factors["group"]) == ["wt", "wt", "ko"]
