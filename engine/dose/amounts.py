@@ -13,6 +13,10 @@ _CONTROL = re.compile(
     r"(?:control|ctrl|ctl|vehicle|veh|untreated|mock|none|baseline|placebo|dmso|pbs|saline|water"
     r"|naive|sham|pre|pre[ -]?dose|-inf)s?(?: ?\(.*\))?"
 )
+_SOLVENT = re.compile(
+    r"(?:[\d.,]+ ?% ?)?(?:dmso|etoh|ethanol|meoh|methanol|acetone|(?:corn|olive|sesame)[ _]oil"
+    r"|cmc|methylcellulose|h2o|solvent|vehicle)(?:[ _]?[\d.,]+ ?%)?"
+)
 _UNKNOWN = frozenset({"", "na", "n/a", "nan", "null", "-", "?"})
 _REFERENCE = re.compile(r"(?:(?:common|universal|pooled) )?(?:ref|reference|pool|pooled)(?: rna)?")
 _RANKS = {
@@ -29,6 +33,7 @@ _AMOUNT = re.compile(
     re.IGNORECASE,
 )
 _POWER = re.compile(r"(?:([\d.,]+) ?[x×*] ?|(?<![\d.,]))10\^([-+]?\d+)")
+_HOURS_AND_MINUTES = re.compile(r"(?<![\d.,])(\d+) ?h ?([0-5]\d)(?: ?min|m)?$")
 _PARTS = {"ppm": 1e-6, "ppb": 1e-9}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _PREFIXES = {"": 1, "k": 1e3, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
@@ -70,17 +75,28 @@ def is_unknown(text: str) -> bool:
 
 
 def control_labels(texts: Iterable[str], timed: bool = False) -> set[str]:
-    """The words for no treatment, and the zeros.
+    """The words for no treatment, a lone solvent, and the zeros.
 
     Among negative numbers, which are logs or times, zero is an amount like any other, unless it
     lies far above a series of log molar doses (0, -9, -8, -7).
     """
     labels = set(texts)
+    solvents = _lone_solvent(labels)
     numbers = {text: _rough_number(text) for text in labels}
     others = [number for number in numbers.values() if number]
     low, high = min(others, default=0), max(others, default=0)
     zero_is_control = low >= 0 or (not timed and high < min(low - high, -2))
-    return {text for text in labels if is_control(text) or (zero_is_control and numbers[text] == 0)}
+    zeros = {text for text in labels if zero_is_control and numbers[text] == 0}
+    return set(filter(is_control, labels)) | solvents | zeros
+
+
+def _lone_solvent(labels: set[str]) -> set[str]:
+    """Such as "EtOH" or "0.1% DMSO" beside doses of something else. Among percentages,
+    a solvent that has one may be what was tested."""
+    solvents = {text for text in labels if _SOLVENT.fullmatch(text.strip().casefold())}
+    if sum("%" in text for text in labels) > 1:
+        solvents = {text for text in solvents if "%" not in text}
+    return solvents if any(map(_rough_number, labels - solvents)) else set()
 
 
 def _rough_number(text: str) -> float | None:
@@ -125,6 +141,9 @@ def _split(text: str) -> tuple[str, str, str]:
     """The word before the number, the number and the unit; "day 3" is 3 day."""
     spaced = " ".join(text.replace("−", "-").split())
     spaced = _POWER.sub(lambda power: f"{power[1] or 1}e{power[2]}", spaced)
+    # File names have 0p5 for 0.5. Read as 0 of a unit "p5", it would join the control.
+    spaced = re.sub(r"(?<=\d)[pP](?=\d)", ".", spaced)
+    spaced = _HOURS_AND_MINUTES.sub(lambda time: f"{60 * int(time[1]) + int(time[2])} min", spaced)
     match = _AMOUNT.fullmatch(re.sub(r"(?<=\d)k$", "e3", spaced))
     if match is None:
         raise InputError(

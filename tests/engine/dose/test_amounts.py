@@ -26,6 +26,8 @@ from exprism.engine.errors import InputError
         ["100 ppb", "1 ppm"],
         ["10^-7 M", "2x10^-6 M", "5 uM", "1 × 10^-5 M"],
         ["100", "1k"],
+        ["0", "0p1uM", "0p5uM", "1uM", "2p5uM"],
+        ["0h", "0h30", "1h", "1h30min", "2h"],
     ],
     ids=" < ".join,
 )
@@ -48,6 +50,11 @@ def test_equal_amounts_are_one_level():
         (["-Inf"], ["-1", "0", "1"]),
         (["control"], ["-6", "-3", "0"]),
         (["0"], ["-9", "-8", "-7"]),
+        (["0"], ["0p1", "0h30"]),
+        (["0.5% DMSO"], ["0.1", "1"]),
+        (["DMSO 0.1%", "EtOH", "corn oil"], ["1 uM"]),
+        (["0"], ["0.1% DMSO", "1% DMSO"]),
+        (["control"], ["5% ethanol"]),
     ],
 )
 def test_zero_is_the_control_unless_it_is_one_of_the_logs(controls, others):
