@@ -21,6 +21,13 @@ _CHROMOSOME = {"chromosome", "chr", "chrom", "chromo"}
 _MARKER = {"marker", "markername", "markerid", "name", "snp", "snpid", "id", "rsid", "locus"}
 # No chromosome is this long in centimorgans.
 _LEAST_BASE_PAIRS = 5000
+# Hardly any chromosome is longer in morgans, and any that is scanned is longer in centimorgans.
+_MOST_MORGANS, _FEWEST_CHROMOSOMES = 5, 3
+_UNIT = re.compile(r"(centimorgan|morgan|megabase|kilobase|cm|mb|kb|(?<![mk])bp)[ps]?(?![a-z])")
+_SPELLED_OUT = {"centimorgan": "cm", "megabase": "mb", "kilobase": "kb"}
+_BASE_PAIRS = {"bp": 1.0, "kb": 1e3, "mb": 1e6}
+# Two maps disagree on the order of a few markers; a frequency falls as often as it rises.
+_MOST_REVERSED = 0.25
 _MOST_TITLE_LINES = 100
 _EMPTY_CELL = re.compile(r"(?<![^\t])(?![^\t])")
 IN_MEGABASES = "The map is in base pairs; 1 Mb is taken as 1 cM."
@@ -41,7 +48,7 @@ class MarkerMap:
 
 def read_map(table: Table) -> MarkerMap:
     """Read chromosome, marker, then: a position; cM and base pairs; or three positions by sex."""
-    table, order = _entries(table)
+    table, order, units = _entries(table)
     words = table.line(0).split()
     first = [words[at] for at in order]
     # A .bim file has two alleles after the four columns of a PLINK map.
@@ -50,35 +57,76 @@ def read_map(table: Table) -> MarkerMap:
     used = order if plink or by_sex else order[:3]
     labels, names, *cells = _fields(table, used, least=3 + plink)
     markers = pd.DataFrame({"name": names, "chromosome": chromosome_codes(labels)})
-    markers["position_cm"] = _positions(table, cells[0])
+    unit, second_unit = units.get(order[2], ""), units.get(order[3], "") if plink else ""
+    markers["position_cm"] = _in_cm_or_bp(_positions(table, cells[0]), unit)
     notes: list[str] = []
     if plink:
-        notes += _add_plink_columns(markers, _positions(table, cells[1]), cells[2:])
-    elif (markers["position_cm"] > _LEAST_BASE_PAIRS).any():
+        second = _in_cm_or_bp(_positions(table, cells[1]), second_unit)
+        if not second_unit and _is_no_position(second, markers):
+            plink, used = False, used[:3]
+    if plink:
+        notes += _add_plink_columns(markers, second, cells[2:])
+    elif unit in _BASE_PAIRS or (markers["position_cm"] > _LEAST_BASE_PAIRS).any():
         markers["position_bp"], used = markers["position_cm"], used[:3]
         markers["position_cm"] /= 1e6
         notes.append(IN_MEGABASES)
     elif by_sex:
-        markers["female_cm"], markers["male_cm"] = (_positions(table, c) for c in cells[1:])
+        by_sex_cm = (_in_cm_or_bp(_positions(table, each), unit) for each in cells[1:])
+        markers["female_cm"], markers["male_cm"] = by_sex_cm
     if spare := len(words) - len(used):
         notes.append(f"Left out {counted(spare, 'further column')} of {table.name}.")
     positions = markers["position_cm"].abs().where(markers["chromosome"] != OTHER)
     if len(far := np.flatnonzero(positions > _LEAST_BASE_PAIRS)):
         raise table.error(far[0], f"{positions[far[0]]:,g} cM is too far for a chromosome.")
+    ends = positions.groupby(markers["chromosome"]).max()
+    if (ends > 0).sum() >= _FEWEST_CHROMOSOMES and ends.max() < _MOST_MORGANS:
+        notes.append(
+            f"Every chromosome of {table.name} ends within {ends.max():.2g} cM. If its positions "
+            "are morgans or kb, the scan is wrong: add a header such as 'chr marker morgans'."
+        )
     return MarkerMap(table.name, markers, plink, tuple(notes))
+
+
+def _unit(title: str) -> str:
+    """The unit that a title names: cm, morgan, bp, kb, mb, or "" for none."""
+    found = _UNIT.search(title.lower().replace("(m)", "(morgan)"))
+    return _SPELLED_OUT.get(found[1], found[1]) if found else ""
+
+
+def _in_cm_or_bp(positions: Floats, unit: str) -> Floats:
+    if unit in _BASE_PAIRS:
+        return np.round(positions * _BASE_PAIRS[unit])
+    return 100 * positions if unit == "morgan" else positions
+
+
+def _is_no_position(second: Floats, markers: pd.DataFrame) -> bool:
+    """Whether a fourth column that is not PLINK's base pairs fails to rise with the third."""
+    physical_first = (markers["position_cm"] > _LEAST_BASE_PAIRS).any()
+    if (second > _LEAST_BASE_PAIRS).any() or not (physical_first or (second % 1 > 0).any()):
+        return False
+    ordered = markers.assign(second=second).sort_values(["position_cm", "second"])
+    steps = ordered.groupby("chromosome")["second"].diff()
+    return bool((steps < 0).sum() > _MOST_REVERSED * (steps > 0).sum())
 
 
 def _add_plink_columns(
     markers: pd.DataFrame, base_pairs: Floats, alleles: list[pd.Series]
 ) -> tuple[str, ...]:
+    genetic, rescaled = markers["position_cm"].to_numpy(), []
+    if not (base_pairs > _LEAST_BASE_PAIRS).any():
+        if (genetic > _LEAST_BASE_PAIRS).any():
+            genetic, base_pairs = base_pairs, genetic
+        elif (base_pairs % 1 > 0).any():
+            base_pairs = _in_cm_or_bp(base_pairs, "mb")
+            rescaled.append("The map's physical positions have decimals, and were taken as Mb.")
     markers["position_cm"], notes = _plink_positions(
-        markers["chromosome"].to_numpy(), markers["position_cm"].to_numpy(), base_pairs
+        markers["chromosome"].to_numpy(), genetic, base_pairs
     )
     markers["name"] = numbered_repeats(markers["name"])
     markers["position_bp"] = np.where(base_pairs > 0, base_pairs, np.nan)
     if alleles:
         markers["allele1"], markers["allele2"] = alleles
-    return notes
+    return (*rescaled, *notes)
 
 
 def numbered_repeats(names: pd.Series) -> pd.Series:
@@ -90,16 +138,17 @@ def numbered_repeats(names: pd.Series) -> pd.Series:
 
 def looks_like_map(table: Table) -> bool:
     """Whether the last line is a chromosome, a marker and its place."""
-    last, header = table.lines[-1].split(), _order(table.line(0).split()[:3])
+    last, header = table.lines[-1].split(), _order(_titles(table.line(0))[:3])
     return bool(header) or (len(last) <= 4 and _is_entry(last))
 
 
-def _entries(table: Table) -> tuple[Table, list[int]]:
-    """The lines that are markers, and their columns in the order that `read_map` describes."""
+def _entries(table: Table) -> tuple[Table, list[int], dict[int, str]]:
+    """The markers' lines, their columns in the order that `read_map` describes, and the units."""
     table = table.take(np.array([line.lstrip()[0] != "#" for line in table.lines]))
-    for row, line in enumerate(map(str.split, table.lines[:_MOST_TITLE_LINES])):
-        if _is_entry(line):
-            return table.take(slice(row, None)), list(range(len(line)))
+    for row, heading in enumerate(table.lines[:_MOST_TITLE_LINES]):
+        if _is_entry(line := heading.split()):
+            return table.take(slice(row, None)), list(range(len(line))), {}
+        line = _titles(heading)
         if _order(line) and row + 1 < len(table):
             body = table.take(slice(row + 1, None))
             if (body.widths == len(line)).all():
@@ -108,10 +157,16 @@ def _entries(table: Table) -> tuple[Table, list[int]]:
                 body = dataclasses.replace(Table.of(body.name, lines), numbers=body.numbers)
             width = len(body.line(0).split())
             # Titles of several words leave only the first three columns certain.
-            order = _order(line) if width == len(line) else _order(line[:3])
-            if order and width >= 3:
-                return body, order if width == len(line) else [*order, *range(3, width)]
+            line = line if width == len(line) else line[:3]
+            if (order := _order(line)) and width >= 3:
+                return body, [*order, *range(len(line), width)], dict(enumerate(map(_unit, line)))
     raise InputError(f"{table.name} is not a map of chromosomes, markers and positions.")
+
+
+def _titles(line: str) -> list[str]:
+    """A header's cells, if those name the columns; else its words, each with any unit after it."""
+    cells = line.rstrip("\t").split("\t")
+    return cells if _order(cells) else re.sub(r"\s+(?=[(\[])", "", line).split()
 
 
 def _fields(table: Table, columns: list[int], least: int) -> list[pd.Series]:
@@ -146,13 +201,14 @@ def _order(header: list[str]) -> list[int]:
     """Where a header has chromosome, marker, position and the rest; empty if it is no header."""
     titles = list(map(bare, header))
     named = [[at for at, t in enumerate(titles) if t in names] for names in (_CHROMOSOME, _MARKER)]
-    by_sex = [at for sex in ("female", "male") for at, t in enumerate(titles) if t.startswith(sex)]
+    sexes = ("female", "(?<!fe)male")
+    by_sex = [at for sex in sexes for at, title in enumerate(titles) if re.search(sex, title)]
     if not all(named):
         return []
     first = [places[0] for places in named]
     by_sex = by_sex if len(by_sex) == 2 else []
     rest = [at for at in range(len(titles)) if at not in first + by_sex]
-    rest.sort(key=lambda at: not titles[at].endswith("cm"))
+    rest.sort(key=lambda at: _unit(header[at]) not in ("cm", "morgan"))
     return [*first, *(rest[:1] + by_sex if by_sex else rest)] if rest else []
 
 

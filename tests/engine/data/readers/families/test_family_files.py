@@ -268,6 +268,40 @@ def test_plinks_positions(read, lines, positions):
     np.testing.assert_allclose(families.markers["position_cm"], positions)
 
 
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "chr marker cM Mb;1 a 4.5 3;1 b 1.5 1",
+        "Marker name,Chr,Position (Mb),Position (cM);a,1,3,4.5;b,1,1,1.5",
+        "chr marker position [kb] position (M);1 a 3000 0.045;1 b 1000 0.015",
+        "chr marker Mbp genetic;1 a 3 4.5;1 b 1 1.5",
+        "chr marker physical genetic;1 a 3000000 4.5;1 b 1000000 1.5",
+        "1 a 4.5 3.0000001;1 b 1.5 1",
+    ],
+)
+def test_a_maps_two_positions_in_any_unit_and_order(read, lines):
+    markers = read(MERLIN | {"s.map": lines.replace(";", "\n")}).markers
+    np.testing.assert_allclose(markers[["position_cm", "position_bp"]], [[1.5, 1e6], [4.5, 3e6]])
+
+
+@pytest.mark.parametrize("scale", [1, 10**6])
+def test_a_fourth_column_that_does_not_rise_along_the_map_is_left_out(read, scale):
+    families = read(MERLIN | {"s.map": f"chr snp pos maf\n1 a {scale} 0.4\n1 b {9 * scale} 0.1"})
+    assert families.markers["position_cm"].tolist() == [1, 9]
+    assert "Left out 1 further column of s.map." in families.notes
+
+
+@pytest.mark.parametrize("title, position", [("morgans", 0.025), ("pos_kb", 2500), ("Mb", 2.5)])
+def test_a_maps_only_position_has_the_unit_of_its_title(read, title, position):
+    families = read(MERLIN | {"s.map": f"chr marker {title}\n1 a {position}"})
+    assert families.markers["position_cm"].tolist() == [2.5]
+
+
+def test_a_map_that_is_too_short_for_centimorgans_is_noted(read):
+    notes = read(MERLIN | {"s.map": "1 a 2.8\n2 b 2.6\n3 c 2.2"}).notes
+    assert "ends within 2.8 cM" in notes[0]
+
+
 def test_plinks_phenotypes_need_no_header(read):
     ped = "7 f 0 0 1\n7 m 0 0 2\n7 c f m 1\n7 d f m 2\n"
     families = read({"s.fam": ped, "s.pheno": "7 c 3\n7 f 4\n7 m -9\n7 d 5"})
@@ -316,6 +350,8 @@ def test_female_and_male_positions_are_kept_and_x_has_the_female_ones(read):
     assert families.markers["position_cm"].tolist() == [2.5, 10, 10]
     assert families.chromosome_labels(families.markers["chromosome"]).tolist() == ["1", "1", "X"]
     titled = "Male,Marker,cM,Chr,Female,Remark\n2,b,2.5,1,3,\n8,a,10,1,12,ok\n,c,5,X,10,\n"
+    assert read(MERLIN | {"s.map": titled}).key == families.key
+    titled = "chr marker cM_male cM_female cM\n1 b 2 3 2.5\n1 a 8 12 10\nX c 0 10 5\n"
     assert read(MERLIN | {"s.map": titled}).key == families.key
     crossed = read(MERLIN | {"s.map": "1 b 2.5 3 2\n1 a 10 12 1\n2 c 5 10 0\n"})
     assert "male_cm" not in crossed.markers and "out of order" in crossed.notes[0]
