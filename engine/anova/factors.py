@@ -9,7 +9,12 @@ import pandas as pd
 from exprism.engine.arrays import Floats, Ints
 from exprism.engine.data.study import Study
 from exprism.engine.design.choice import left_out
-from exprism.engine.design.columns import CHANNEL_COLUMNS, centred_numbers, column_roles
+from exprism.engine.design.columns import (
+    CHANNEL_COLUMNS,
+    centred_numbers,
+    column_roles,
+    condition_labels,
+)
 from exprism.engine.design.factors import ZERO, Factor
 
 SAMPLE = "sample"
@@ -54,9 +59,10 @@ def lay_out(
     measured = observed.any(axis=0)
     roles = column_roles(study.factors[measured], variety)
     chosen = roles.conditions
-    known = (study.factors[list(chosen)] != "").all(axis=1).to_numpy(dtype=bool)
+    labels = condition_labels(study.factors, chosen)
+    known = (labels != "").all(axis=1).to_numpy(dtype=bool)
     columns = np.flatnonzero(measured & known)
-    sheet = study.factors.iloc[columns]
+    sheet = study.factors.assign(**{name: labels[name] for name in chosen}).iloc[columns]
     factors = _factors(sheet.drop(columns=list(roles.covariates)), study.samples[columns], chosen)
     others = (*roles.blocks, *roles.covariates)
     return Layout(

@@ -11,7 +11,13 @@ from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
 from exprism.engine.design import adjustment
 from exprism.engine.design import vocabulary as words
-from exprism.engine.design.columns import as_numbers, column_roles, is_named_as_block, named_columns
+from exprism.engine.design.columns import (
+    as_numbers,
+    column_roles,
+    condition_labels,
+    is_named_as_block,
+    named_columns,
+)
 from exprism.engine.design.evidence import Residuals, screening_values
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.levels import condition_factor
@@ -128,7 +134,8 @@ def _conditions_only(
     measured = ~np.take(np.isnan(study.values).all(axis=0), given)
     sheet = study.factors.iloc[given[measured]]
     chosen = column_roles(sheet, conditions).conditions
-    known = (sheet[list(chosen)] != "").all(axis=1).to_numpy(dtype=bool)
+    labels = condition_labels(sheet, chosen)
+    known = (labels != "").all(axis=1).to_numpy(dtype=bool)
     reference = _common_reference(sheet, chosen, known)
     used = known | reference
     if not used.any():
@@ -137,7 +144,7 @@ def _conditions_only(
         *left_out(study.samples[given[~measured]], "no values"),
         *left_out(study.samples[given[measured][~used]], f"no {' or '.join(chosen)}"),
     )
-    cells, cell_levels = _cells(sheet[used][list(chosen)], reference[used])
+    cells, cell_levels = _cells(labels[used], reference[used])
     return StudyDesign(given[measured][used], chosen, cells, cell_levels, notes=notes)
 
 

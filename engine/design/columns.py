@@ -9,6 +9,7 @@ import pandas as pd
 
 from exprism.engine.arrays import Floats, Ints
 from exprism.engine.design import vocabulary as words
+from exprism.engine.design.units import is_unit_column, with_mixed_units
 from exprism.engine.errors import InputError
 
 CHANNEL_COLUMNS = ("array", "dye")
@@ -41,9 +42,14 @@ def column_roles(sheet: pd.DataFrame, conditions: Sequence[str] | None = None) -
     return ColumnRoles(chosen, tuple(blocks), covariates)
 
 
+def condition_labels(sheet: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
+    """These columns as they are compared; "" is unknown."""
+    return with_mixed_units(sheet)[list(conditions)]
+
+
 def condition_groups(sheet: pd.DataFrame) -> Ints:
     """A number for each sample's default condition: -1 if unknown, all 0 without conditions."""
-    rows = sheet[list(_default_conditions(sheet))].to_numpy().tolist()
+    rows = condition_labels(sheet, _default_conditions(sheet)).to_numpy().tolist()
     groups: dict[tuple[str, ...], int] = {}
     codes = [-1 if "" in row else groups.setdefault(tuple(row), len(groups)) for row in rows]
     return np.array(codes, dtype=np.int64)
@@ -136,7 +142,8 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     candidates = varying_columns(sheet)
     if "variety" in candidates:
         return ("variety",)
-    usable = [name for name in candidates if not words.names_batch(name)]
+    sheet = with_mixed_units(sheet)
+    usable = [name for name in candidates if not (words.names_batch(name) or is_unit_column(name))]
     factors = [name for name in usable if not is_covariate(sheet, name)]
     replicated = [name for name in factors if _well_replicated(sheet, [name])]
     replicated.sort(key=lambda name: _unlikeliness(sheet, name))

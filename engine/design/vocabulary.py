@@ -32,6 +32,10 @@ names_context = _Words(
     r"tissue|cell.?type|stage|time|background|" + _whole("days?|hours?|weeks?|months?|visit|[hd]pi")
 )
 """What a study compares, or crosses with its treatment."""
+_DOSE = r"dose|dosage|concentration|(?<![a-z])conc(?![a-z])"
+names_dose = _Words(_DOSE)
+names_amount = _Words(rf"{_DOSE}|time|duration|" + _whole("hours?|days?|weeks?|[hd]pi"))
+"""A dose or a time."""
 names_cell_line = _Words(r"cell.?line")
 names_date = _Words(_whole("date"))
 names_sex = _Words(_whole("sex|gender"))

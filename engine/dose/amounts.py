@@ -74,6 +74,11 @@ def is_unknown(text: str) -> bool:
     return folded in _UNKNOWN or _REFERENCE.fullmatch(folded) is not None
 
 
+def is_time_unit(unit: str) -> bool:
+    """Whether a unit is one of time."""
+    return _plain_unit(unit) in _TIMES
+
+
 def control_labels(texts: Iterable[str], timed: bool = False) -> set[str]:
     """The words for no treatment, a lone solvent, and the zeros.
 

@@ -1,6 +1,5 @@
 """Which samples make up each dose series, from the sample sheet."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ import pandas as pd
 from exprism.engine.arrays import Bools, Texts
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.design.columns import CHANNEL_COLUMNS
+from exprism.engine.design.units import with_mixed_units, with_units
 from exprism.engine.design.vocabulary import names_date
 from exprism.engine.dose.amounts import (
     Amount,
@@ -51,12 +51,13 @@ def read_series(
     `adjust` names the columns that the user asks to adjust for; those do not split by default.
     """
     factor = default_dose_factor(factors) if factor is None else _column(factors, factor)
+    factors = with_mixed_units(factors)
     asked = {name.casefold() for name in adjust or ()}
     if split_by is None:
         split_by = [name for name in default_split(factors, factor) if name.casefold() not in asked]
     split_by = [name for name in (_column(factors, n) for n in split_by) if name != factor]
     groups = pd.DataFrame({name: one_spelling(factors[name]) for name in split_by}, factors.index)
-    texts = _with_units(factors, factor)
+    texts = with_units(factors, factor)
     control = _controls(texts, groups, is_time(factor))
     known, notes = control | ~texts.map(is_unknown).to_numpy(dtype=bool), []
     if (adjust is None or "dye" in asked) and _dye_marks_control(factors, texts, known, control):
@@ -110,17 +111,6 @@ def _column(factors: pd.DataFrame, wanted: str) -> str:
             return str(name)
     known = f"It has {listed(factors.columns, 20)}." if factors.shape[1] else "There is no sheet."
     raise InputError(f"The sample sheet has no column '{wanted}'. {known}")
-
-
-def _with_units(factors: pd.DataFrame, factor: str) -> pd.Series:
-    """A factor's labels. Bare numbers take their units from a column of units, if those differ."""
-    texts = factors[factor]
-    for name in factors:
-        if re.fullmatch(rf"({re.escape(factor)}\W?_?)?units?", name, re.IGNORECASE):
-            bare = texts.str.fullmatch(r"[\d.,]+")
-            if factors[name][bare & (factors[name] != "")].nunique() > 1:
-                texts = texts.mask(bare, texts + " " + factors[name])
-    return texts
 
 
 def _controls(texts: pd.Series, groups: pd.DataFrame, timed: bool) -> Bools:

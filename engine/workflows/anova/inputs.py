@@ -6,7 +6,7 @@ import numpy as np
 
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.steps import prepared
-from exprism.engine.design.columns import column_roles
+from exprism.engine.design.columns import column_roles, condition_labels
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.levels import condition_factor
 from exprism.engine.errors import InputError
@@ -115,6 +115,8 @@ def _with_factors(data: Dataset, settings: AnovaSettings, profiles: GeneProfiles
     offered, sheet = responses.hypotheses(data, settings), prepared(data, settings).factors
     design = offered.design
     blocks = column_roles(sheet, design.conditions).blocks
+    labels = condition_labels(sheet, design.conditions)
+    sheet = sheet.assign(**{name: labels[name] for name in labels})
     factors: dict[str, Factor] = {}
     for name in (*design.conditions, *(n for n in design.adjusted if n == "dye"), *blocks):
         factors[name] = condition_factor(

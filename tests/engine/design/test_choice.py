@@ -282,3 +282,10 @@ def test_a_nested_unit_that_no_samples_share_is_passed_over_with_a_note():
     design = read_design(study, adjust=["donor", "donor within dose"])
     assert design.adjusted == ("donor",)
     assert "Not adjusted for donor within dose" in design.notes[0]
+
+
+@pytest.mark.parametrize("unit", ["unit", "dose_unit"])
+def test_one_number_in_two_units_is_two_conditions(unit):
+    table = sheet(dose="1 1 10 10 " * 2, **{unit: "uM " * 4 + "nM " * 4})
+    design = read_design(simulated(table, genes=50))
+    assert design.cells.levels == ("1 nM", "10 nM", "1 uM", "10 uM")

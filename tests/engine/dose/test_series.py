@@ -125,9 +125,21 @@ def test_a_treatment_that_only_names_the_dose_does_not_split():
     assert members(design(dose="0 1 2", treatment="none low high")) == {"": [0, 1, 2]}
 
 
-def test_units_may_have_a_column_of_their_own():
-    found = design(dose="1 0 10", Dose_unit="mM . uM")
+@pytest.mark.parametrize(
+    ("name", "unit"), [("dose", "Dose_unit"), ("dose", "conc_unit"), ("DOSE_LEVEL", "DOSE_UNITS")]
+)
+def test_units_may_have_a_column_of_their_own(name, unit):
+    found = design(**{name: "1 0 10", "time": "1 1 1", "time_unit": "h h h", unit: "mM - uM"})
     assert found.series[""].labels == ("0", "10 uM", "1 mM")
+
+
+def test_a_single_unit_is_that_of_the_benchmark_doses():
+    assert design(dose="0 1 10", unit="uM uM uM").series[""].unit == "uM"
+
+
+def test_an_hour_and_a_day_are_two_series():
+    found = design(dose="0 1 2 0 1 2", time="1 1 1 1 1 1", unit="h h h d d d")
+    assert members(found) == {"1 d": [3, 4, 5], "1 h": [0, 1, 2]}
 
 
 def test_the_one_column_in_units_of_dose_serves_under_any_name():
