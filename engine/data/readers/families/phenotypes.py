@@ -24,7 +24,9 @@ from exprism.engine.wording import counted, listed
 _HOUSEHOLD = {"hhid", "hh", "household", "householdid", "house", "houseid"}
 _PROBAND = {"probnd", "proband", "isproband", "probandstatus"}
 _NO_PROBAND = NOBODY | {"n", "no", "f", "false", "relative", "u"}
-_MISSING_CODES, _FAR_IN_IQRS = (-9, -99, -999, -9999), 3
+_HIGH_CODES = (99, 999, 9999, 99999, 99.9, 999.9, 9999.9, 99.99, 999.99)
+_LOW_CODES = (-9, *(-code for code in _HIGH_CODES))
+_FAR_IN_IQRS, _FEWEST_BESIDE_LONE_CODE = 3, 20
 _COVARIATES = {"age"}
 _GROUPING = re.compile(r"(batch|plate|site|centre|center|cohort)(id|no|number)?")
 _AFFECTION = re.compile(r"aff(ect\w*)?|status|disease(status)?|case(control)?|pheno(type)?\d*")
@@ -100,6 +102,7 @@ def _kind(columns: Columns, name: str) -> str:
     if columns.is_text(name):
         return "F"
     values = columns.numbers(name)
+    values[np.isin(values, _missing_codes(values))] = np.nan
     distinct, title = set(values[~np.isnan(values)].tolist()), bare(name)
     coded = distinct <= {0, 1, 2, PLINK_MISSING}
     if len(distinct) < 2:
@@ -123,29 +126,46 @@ def _add(draft: Draft, columns: Columns, name: str, kind: str) -> None:
             draft.notes.append(f"'{name}' of {columns.table.name} replaces that of {draft.source}.")
     if kind in "AF":
         missing = NOBODY if kind == "A" else BLANKS | {str(PLINK_MISSING)}
-        draft.factors[name] = columns.texts(name, missing)
+        labels = columns.texts(name, missing)
+        if not _GROUPING.fullmatch(bare(name)):
+            values = labels.map(number).to_numpy(float, na_value=np.nan)
+            labels = labels.mask(_coded_as_missing(draft, name, values), "")
+        draft.factors[name] = labels
     elif kind == "C" and columns.is_text(name):
         groups = columns.texts(name)
         for level in sorted(set(groups) - {""})[1:]:
             draft.covariates[f"{name}={level}"] = np.where(groups == "", np.nan, groups == level)
     else:
         values = np.r_[columns.numbers(name), np.nan][columns.owners]
-        if (coded := _coded_as_missing(values)).any():
-            draft.notes.append(
-                f"Took {values[coded][0]:g} in '{name}' as missing, for "
-                f"{counted(int(coded.sum()), 'person', 'people')}: it lies apart from all else."
-            )
+        coded = _coded_as_missing(draft, name, values)
         (draft.traits if kind == "T" else draft.covariates)[name] = np.where(coded, np.nan, values)
 
 
-def _coded_as_missing(values: Floats) -> Bools:
-    """Repeats of a code such as -999 that is the only negative value, or far below the rest."""
-    lowest = np.nanmin(values, initial=0)
-    coded, rest = values == lowest, values[values > lowest]
-    if lowest not in _MISSING_CODES or coded.sum() < 2 or not len(rest):
-        return np.zeros(len(values), bool)
-    spread = np.ptp(np.percentile(rest, [25, 75]))
-    return np.asarray(coded & (rest.min() >= 0 or rest.min() - lowest > _FAR_IN_IQRS * spread))
+def _coded_as_missing(draft: Draft, name: str, values: Floats) -> Bools:
+    """Which values are `_missing_codes`, with a note for each code."""
+    codes = _missing_codes(values)
+    for code in codes:
+        people = counted(int((values == code).sum()), "person", "people")
+        draft.notes.append(
+            f"Took {code:g} in '{name}' as missing, for {people}: it lies apart from all else."
+        )
+    return np.isin(values, codes)
+
+
+def _missing_codes(values: Floats) -> list[float]:
+    """Codes such as -9 or 999 that lie apart from the other values.
+
+    A low code is the only kind of negative value, or far below the rest. A high one is far above
+    them and over twice the highest, which the ceiling of an assay is not.
+    """
+    rest = values[~np.isnan(values) & ~np.isin(values, _LOW_CODES + _HIGH_CODES)]
+    if len(np.unique(rest)) < 2:
+        return []
+    far = _FAR_IN_IQRS * np.ptp(np.percentile(rest, [25, 75]))
+    apart = [code for code in _LOW_CODES if rest.min() >= 0 or code < rest.min() - far]
+    apart += [code for code in _HIGH_CODES if code > max(2 * rest.max(), rest.max() + far)]
+    fewest = 1 if len(rest) >= _FEWEST_BESIDE_LONE_CODE else 2
+    return [code for code in apart if (values == code).sum() >= fewest]
 
 
 def _add_households(draft: Draft, labels: pd.Series, name: str) -> None:

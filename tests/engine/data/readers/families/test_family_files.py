@@ -155,6 +155,11 @@ def test_an_inconsistency_is_listed_and_its_people_are_blanked(read):
         ("-9 -9 -7 -1 4 8", 0),
         ("-9 1 2 3 4 5", 0),
         ("-8 -8 20 21 22 23", 0),
+        ("-999 -999 -9 -9 20 21 22 23", 4),
+        ("-999.9 -999.9 999 999 20 21 22 23", 4),
+        ("-999" + " 20 30 40 50" * 5, 1),
+        ("99 99 60 70 80 85", 0),
+        ("999 999 40 50 60 70 80 700", 0),
     ],
 )
 def test_a_code_apart_from_all_values_is_missing(read, values, missing):
@@ -162,6 +167,15 @@ def test_a_code_apart_from_all_values_is_missing(read, values, missing):
     families = read({"s.ped": ped, "s.dat": "T y"})
     assert families.traits["y"].isna().sum() == missing
     assert any("in 'y' as missing" in note for note in families.notes) == bool(missing)
+
+
+def test_a_missing_code_does_not_make_a_trait_of_a_factor_but_may_label_a_batch(read):
+    rows = enumerate([0, 1, 1, 99, 99])
+    table = "id,fa,mo,smoker,batch\n" + "".join(f"p{at},,,{each},{each}\n" for at, each in rows)
+    assert read({"s.csv": table}).factors.to_dict("list") == {
+        "smoker": ["0", "1", "1", "", ""],
+        "batch": ["0", "1", "1", "99", "99"],
+    }
 
 
 def test_numbered_batches_in_merlins_files_are_labels(read):
