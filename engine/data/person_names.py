@@ -15,11 +15,15 @@ def person_finder(people: pd.DataFrame) -> Callable[[str], int]:
 
     A name is a person's ID, or family and person with a separator. If neither is found as it is
     spelled, case, punctuation, leading zeros and what programs add to a name are passed over.
+    Where IDs are unique, the family may be PLINK's stand-in for one: the ID itself, or 0.
     """
     alone = people["person"].tolist()
     within = (people["family"] + "_" + people["person"]).tolist()
     exact = [_rows(alone), _rows(within)]
-    loose = [_rows([loosely(name) for name in names]) for names in (alone, within)]
+    forms = [alone, within]
+    if len(set(alone)) == len(alone):
+        forms += [[f"{name}_{name}" for name in alone], [f"0_{name}" for name in alone]]
+    loose = [_rows([loosely(name) for name in names]) for names in forms]
 
     def find(name: str) -> int:
         spellings = (loosely(name), loosely(_ADDITIONS.sub("", name)))

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 
+from exprism.engine.data.person_names import person_finder
 from exprism.engine.data.study import Study
 from exprism.engine.genetics.matching import match_samples
 
@@ -42,3 +43,9 @@ def test_mismatches_are_reported_and_replicates_averaged():
 def test_the_sheet_can_name_the_people():
     found = matched(["GSM1", "GSM2"], IID=["1", "1"], Family=["B", "1341"])
     assert found.person.tolist() == [2, 0]
+
+
+def test_plinks_stand_ins_for_a_family_need_unique_ids():
+    names = ["Ann_Ann", "0_Ann", "B_Ann"]
+    assert list(map(person_finder(PEOPLE[1:]), names)) == [0, 0, -1]
+    assert list(map(person_finder(PEOPLE), names)) == [-1, -1, -1]

@@ -41,6 +41,8 @@ class Draft:
     """The person and marker of each genotype with only one allele, which the calls have twice."""
     surplus: str = ""
     """Words for any fields past those that the data file describes."""
+    derived_families: bool = False
+    """Whether the file names no families, so that they were worked out from the relatives."""
     notes: list[str] = field(default_factory=list)
 
 

@@ -129,7 +129,7 @@ def read_pedigree_sheet(sheet: PeopleTable) -> Draft:
     people["twin"], people["birth"] = _twins(sheet)
     if "family" not in sheet.roles:
         people["family"] = people["person"].groupby(_relatives(people)).transform("first")
-    draft = Draft(sheet.table.name, people)
+    draft = Draft(sheet.table.name, people, derived_families="family" not in sheet.roles)
     _add_others(draft, sheet, np.arange(len(people)), set(sheet.roles))
     return draft
 
@@ -174,9 +174,23 @@ def _add_others(draft: Draft, sheet: PeopleTable, rows: Ints, used: set[str]) ->
         )
 
 
+def _needs_families(draft: Draft, sheet: PeopleTable) -> bool:
+    """Whether to match by family too: not if IDs are unique and either file has no real families.
+
+    PLINK fills a family column that it lacks with the person's ID, or with 0.
+    """
+    if "family" not in sheet.roles:
+        return False
+    files = [(list(each["family"]), list(each["person"])) for each in (draft.people, sheet.roles)]
+    if any(len(set(ids)) < len(ids) for _, ids in files):
+        return True
+    filled = any(labels == ids or set(labels) <= NOBODY for labels, ids in files)
+    return not (filled or draft.derived_families)
+
+
 def _match(draft: Draft, sheet: PeopleTable) -> Ints:
     """For each person of the draft, the row of the sheet, or -1."""
-    columns = ["family", "person"] if "family" in sheet.roles else ["person"]
+    columns = ["family", "person"] if _needs_families(draft, sheet) else ["person"]
     source = sheet.table.name
     people = list(zip(*(draft.people[column] for column in columns), strict=True))
     listed_rows = list(zip(*(sheet.roles[column] for column in columns), strict=True))

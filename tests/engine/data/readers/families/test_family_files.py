@@ -322,6 +322,26 @@ def test_plinks_phenotypes_need_no_header(read):
     np.testing.assert_array_equal(families.traits["phenotype1"], [4, np.nan, 3, 5])
 
 
+@pytest.mark.parametrize(
+    "ped, labels",
+    [
+        ("A f 0 0 1;A m 0 0 2;A c f m 1", "cmf"),
+        ("A f 0 0 1;A m 0 0 2;A c f m 1", "000"),
+        ("0 f 0 0 1;0 m 0 0 2;0 c f m 1", "AAA"),
+        ("id,fa,mo;f,,;m,,;c,f,m", "AAA"),
+    ],
+)
+def test_unique_ids_match_where_one_file_has_no_real_families(read, ped, labels):
+    phen = "FID IID y\n{} c 3.5\n{} m 2.5\n{} f 1.5".format(*labels)
+    assert read(pedigree(ped) | {"s.phen": phen}).traits["y"].tolist() == [1.5, 2.5, 3.5]
+
+
+def test_a_namesake_in_another_family_is_not_matched(read):
+    files = pedigree("A f 0 0 1;A m 0 0 2;A c f m 1")
+    families = read(files | {"s.phen": "FID IID y\nB c 3.5\nA m 2.5\nA f 1.5"})
+    np.testing.assert_array_equal(families.traits["y"], [1.5, 2.5, np.nan])
+
+
 def test_fraternal_twins_in_a_twin_column_are_plain_sibs(read):
     ped = "id,fa,mo,twin\n1,,,\n2,,,\n3,1,2,DZ\n4,1,2,DZ\n5,1,2,MZ\n6,1,2,MZ\n"
     assert read({"s.ped": ped}).people["twin"].tolist() == ["", "", "", "", "5", "5"]
