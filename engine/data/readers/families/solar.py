@@ -127,11 +127,21 @@ def read_pedigree_sheet(sheet: PeopleTable) -> Draft:
         raise sheet.table.error(ids.index(""), "there is no ID. Each row must be a person.")
     people = pd.DataFrame({column: sheet.roles.get(column, "") for column in PEOPLE_COLUMNS})
     people["twin"], people["birth"] = _twins(sheet)
-    if "family" not in sheet.roles:
+    if "family" not in sheet.roles and _numbered_within_pairs(sheet):
+        people["family"] = sheet.roles["twin"]
+    elif "family" not in sheet.roles:
         people["family"] = people["person"].groupby(_relatives(people)).transform("first")
     draft = Draft(sheet.table.name, people, derived_families="family" not in sheet.roles)
     _add_others(draft, sheet, np.arange(len(people)), set(sheet.roles))
     return draft
+
+
+def _numbered_within_pairs(sheet: PeopleTable) -> bool:
+    """Whether it lists twins alone, by IDs that repeat between pairs but not within one."""
+    ids, pairs = sheet.roles["person"], sheet.roles.get("twin", [])
+    if sheet.is_pedigree or not pairs or not NOBODY.isdisjoint(map(bare_id, pairs)):
+        return False
+    return len(set(ids)) < len(ids) == len(set(zip(pairs, ids, strict=True)))
 
 
 def add_sheet(draft: Draft, sheet: PeopleTable) -> None:
@@ -148,7 +158,13 @@ def add_sheet(draft: Draft, sheet: PeopleTable) -> None:
 
 def _twins(sheet: PeopleTable) -> tuple[list[str], list[str]]:
     nothing = [""] * len(sheet.table)
-    return twin_columns(sheet.table, sheet.roles.get("twin", nothing), sheet.roles.get("zygosity"))
+    labels, zygosities = sheet.roles.get("twin", nothing), sheet.roles.get("zygosity")
+    kin = [sheet.roles[role] for role in ("family", "father", "mother") if role in sheet.roles]
+    marked = [key for key in zip(labels, *kin, strict=True) if bare_id(key[0]) not in NOBODY]
+    if zygosities and "family" in sheet.roles and len(set(marked)) == len(marked):
+        # Labels that no two sibs share, such as A and B, tell twins apart instead of pairing them.
+        labels = nothing
+    return twin_columns(sheet.table, labels, zygosities)
 
 
 def _relatives(people: pd.DataFrame) -> Ints:

@@ -446,6 +446,9 @@ def test_a_fam_file_may_have_several_phenotypes(read):
     "files",
     [
         {"s.csv": "id,pairid,zygosity\na,7,MZ\nb,7,MZ\nc,8,DZ\nd,8,DZ\n"},
+        {"s.csv": "id,pairid,zygosity\n1,7,MZ\n2,7,MZ\n1,8,DZ\n2,8,DZ\n"},
+        {"s.csv": "famid,id,twin,zygosity\n1,a,A,MZ\n1,b,B,MZ\n2,c,A,DZ\n2,d,B,DZ\n"},
+        {"s.csv": "famid,id,twinid,zygosity\n1,a,11,1\n1,b,12,1\n2,c,21,2\n2,d,22,2\n"},
         {"s.csv": "famid,id,fa,mo,twin\n1,a,,,MZ\n1,b,,,MZ\n2,c,,,DZ\n2,d,,,DZ\n"},
         {"s.ped": "1 a 0 0 1 1\n1 b 0 0 1 1\n2 c 0 0 1 2\n2 d 0 0 2 2", "s.dat": "Z zygosity"},
     ],
