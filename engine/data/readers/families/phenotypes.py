@@ -27,7 +27,11 @@ _NO_PROBAND = NOBODY | {"n", "no", "f", "false", "relative", "u"}
 _HIGH_CODES = (99, 999, 9999, 99999, 99.9, 999.9, 9999.9, 99.99, 999.99)
 _LOW_CODES = (-9, *(-code for code in _HIGH_CODES))
 _FAR_IN_IQRS, _FEWEST_BESIDE_LONE_CODE = 3, 20
-_COVARIATES = {"age"}
+# The age when measured; an age at onset or at menarche is a trait.
+_AGE = re.compile(
+    r"age((at)?(exam(ination)?|visit|baseline|sampling|collection|measurement))?"
+    r"((in)?(y|yrs?|years?|months?|weeks?|days?))?"
+)
 _GROUPING = re.compile(r"(batch|plate|site|centre|center|cohort)(id|no|number)?")
 _AFFECTION = re.compile(r"aff(ect\w*)?|status|disease(status)?|case(control)?|pheno(type)?\d*")
 
@@ -111,7 +115,7 @@ def _kind(columns: Columns, name: str) -> str:
         return "A"
     if coded or len(distinct) == 2 < np.isfinite(values).sum() or _GROUPING.fullmatch(title):
         return "F"
-    return "C" if title in _COVARIATES else "T"
+    return "C" if _AGE.fullmatch(title) else "T"
 
 
 def _add(draft: Draft, columns: Columns, name: str, kind: str) -> None:

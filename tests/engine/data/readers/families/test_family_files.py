@@ -178,6 +178,12 @@ def test_a_missing_code_does_not_make_a_trait_of_a_factor_but_may_label_a_batch(
     }
 
 
+@pytest.mark.parametrize("title", ["Age (years)", "age_yrs", "AgeAtExam"])
+def test_the_age_when_measured_is_a_covariate_under_its_usual_titles(read, title):
+    families = read({"s.csv": f"id,fa,mo,{title},age_at_onset\na,,,40,31\nb,,,50,35\nc,,,60,52"})
+    assert (list(families.covariates), list(families.traits)) == ([title], ["age_at_onset"])
+
+
 def test_numbered_batches_in_merlins_files_are_labels(read):
     ped = "A a 0 0 1 1 7 1 0.5\nA b 0 0 1 2 8 2 1.5\nA c 0 0 1 3 9 1 2.5\n"
     families = read({"s.ped": ped, "s.dat": "C batch\nT plate\nC site\nC cohort"})
