@@ -29,6 +29,9 @@ _MOST_GENES = 5000
 _LARGEST_IN_LOGS = 1.25
 """Files of logs are mostly normalised already: if replicates agree, more than this is biology."""
 _MOST_BEYOND_A_PEAK = 0.05
+_TELLING_LOG_ODDS = 0.5
+_EVEN_DEPTHS = 0.1
+"""In log2 units: the least that two conditions' library sizes are expected to differ."""
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
 
 
@@ -64,8 +67,9 @@ def for_counts(counts: Floats, sheet: pd.DataFrame) -> Normalisation:
     counted, groups = counts[(counts > 0).all(axis=1)], condition_groups(sheet)
     if len(counted) < FEWEST_PROFILES or counts.shape[1] < 3 or groups.min() == groups.max():
         return Normalisation("tmm")
-    measured = measured_counts(counted, counted.sum(axis=0) * tmm_factors(counted), sheet)
-    return Normalisation("tmm-shift" if _is_dragged(measured, groups) else "tmm")
+    depths = counted.sum(axis=0) * tmm_factors(counted)
+    measured = measured_counts(counted, depths, sheet)
+    return Normalisation("tmm-shift" if _is_dragged(measured, groups, depths) else "tmm")
 
 
 def sample_shifts(values: Floats, groups: Ints, between: bool = True) -> Floats:
@@ -152,7 +156,7 @@ def _others_stay_at_zero(comparison: Comparison) -> bool:
     return bool(is_group and at_zero > 2 * np.sum(differences < -2 * noise))
 
 
-def _is_dragged(normalised: Floats, groups: Ints) -> bool:
+def _is_dragged(normalised: Floats, groups: Ints, depths: Floats) -> bool:
     """Whether a one-sided response has pulled TMM with it, so that the peak of
     unchanged genes lies clearly off zero."""
     if len(normalised) < FEWEST_PROFILES:
@@ -173,6 +177,25 @@ def _is_dragged(normalised: Floats, groups: Ints) -> bool:
     at_far_end = np.mean(np.abs(differences - far_end) < noise)
     rim = at_peak if len(differences) < FEWEST_GENES else min(at_peak, 0.9 * at_far_end)
     is_mirrored = far > 0.75 * near and at_zero < rim
-    is_narrow = comparison.unchanged and not (is_weakest or is_mirrored)
-    is_peak = is_narrow or at_peak > max(1.15 * at_zero, 0.3)
-    return bool(comparison.df and abs(shift) > least_shift and is_peak)
+    if not comparison.df or abs(shift) <= least_shift:
+        return False
+    log_odds = _log_odds_by_depth(comparison, depths)
+    if is_mirrored and log_odds < -_TELLING_LOG_ODDS:
+        return False
+    is_backed = len(differences) < FEWEST_GENES and log_odds > _TELLING_LOG_ODDS
+    is_narrow = comparison.unchanged and (is_backed or not (is_weakest or is_mirrored))
+    return bool(is_narrow or at_peak > max(1.15 * at_zero, 0.3))
+
+
+def _log_odds_by_depth(comparison: Comparison, depths: Floats) -> float:
+    """Of the largest shift against TMM, if conditions differ in depth only as replicates do.
+
+    Each implies a difference in the library sizes, which then has Student's t distribution.
+    """
+    logs, groups = np.log2(depths), comparison.groups
+    means = np.bincount(groups, logs) / comparison.sizes
+    error = max(comparison.spread_of(logs - means[groups]) * comparison.error_ratio, _EVEN_DEPTHS)
+    by_tmm = means[comparison.largest] - means[comparison.sizes.argmax()]
+    implied = by_tmm + np.array([0, comparison.between[comparison.largest]])
+    tmm, shifted = np.log1p(np.square(implied / error) / comparison.df)
+    return float((tmm - shifted) * (comparison.df + 1) / 2)

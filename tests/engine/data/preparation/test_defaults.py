@@ -339,3 +339,19 @@ def test_counts_with_two_humps_of_rises_and_falls_keep_tmm():
         return dataset(rng.poisson(2**values), "counts")
 
     assert [method(panel(seed)) for seed in range(20)].count("tmm") >= 18
+
+
+def count_panel(seed, effects):
+    rng = np.random.default_rng(seed)
+    values = simulated(seed, genes=len(effects)) + rng.normal(0, 0.25, 12)
+    return dataset(rng.poisson(2 ** (values + effects[:, None] * TOP)), "counts")
+
+
+def test_library_sizes_show_the_unchanged_genes_of_a_count_panel_with_some_falls():
+    effects = np.concatenate([np.linspace(0.7, 2.5, 66), np.linspace(-2, -1, 12), np.zeros(42)])
+    assert [method(count_panel(seed, effects)) for seed in range(10)].count("tmm-shift") >= 8
+
+
+def test_library_sizes_keep_a_count_panel_from_following_one_of_two_narrow_humps():
+    effects = np.repeat([0.8, -0.8], 60)
+    assert [method(count_panel(seed, effects)) for seed in range(10)].count("tmm") >= 8
