@@ -1,7 +1,7 @@
 """What the columns of a sample sheet are, judged from the sheet alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,8 +43,30 @@ def column_roles(sheet: pd.DataFrame, conditions: Sequence[str] | None = None) -
 
 
 def condition_labels(sheet: pd.DataFrame, conditions: Sequence[str]) -> pd.DataFrame:
-    """These columns as they are compared; "" is unknown."""
-    return with_mixed_units(sheet)[list(conditions)]
+    """These columns as they are compared; "" is unknown.
+
+    A control group has no dose, time of treatment or tumour stage, so its empty cells are a level:
+    "none" beside the group's own column, and otherwise the group's name.
+    """
+    labels = with_mixed_units(sheet)[list(conditions)]
+    for name in conditions:
+        empty = sheet[name] == ""
+        if (words.names_amount(name) or words.names_stage(name)) and empty.any():
+            for column, members in _control_groups(sheet):
+                if empty[members].all():
+                    level = "none" if column in conditions else sheet[column]
+                    filled = labels[name].mask(members & (labels[name] == ""), level)
+                    labels = labels.assign(**{name: filled})
+    return labels
+
+
+def _control_groups(sheet: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
+    """The column and the samples of each treatment that is named like a control. None in
+    two-colour data, where a channel without a condition is the common reference."""
+    if "dye" not in sheet:
+        for column in filter(words.names_treatment, varying_columns(sheet)):
+            for level in filter(is_control, sorted(_levels(sheet, column))):
+                yield column, sheet[column] == level
 
 
 def condition_groups(sheet: pd.DataFrame) -> Ints:
@@ -151,6 +173,10 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     treatments += [name for name in factors if words.names_treatment(name)]
     states = [name for name in replicated if _is_state(sheet, name)]
     contexts = [name for name in factors if _is_context(sheet, name)]
+    # A vehicle's empty dose is one more level.
+    doses = [name for name in factors if words.names_dose(name) and name not in contexts]
+    labels = condition_labels(sheet, doses)
+    sheet = sheet.assign(**{name: labels[name] for name in doses})
     chosen = _crossing(sheet, list(dict.fromkeys([*(treatments or states[:1]), *contexts])))
     chosen = chosen or _last_resort(sheet, usable, replicated)
     lines = [name for name in factors if words.names_cell_line(name) and name not in chosen]

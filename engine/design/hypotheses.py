@@ -89,16 +89,22 @@ class Hypotheses:
     @cached_property
     def usual_contrasts(self) -> list[Hypothesis]:
         """Each condition against the control or, in a factorial, against the cell that differs
-        only in having one factor at the control's level. None where they would repeat the term."""
+        only in having one factor at the control's level, if there is one. None where they would
+        repeat the term."""
         if len(self.design.cells.levels) < 3:
             return []
         codes = np.column_stack([factor.codes for factor in self.design.cell_levels.values()])
-        pairs = []
+        pairs, lone = [], set(range(len(codes)))
         for at, cell in product(range(codes.shape[1]), range(len(codes))):
             alike = np.flatnonzero(np.delete(codes == codes[cell], at, axis=1).all(axis=1))
             controls = alike[codes[alike, at] == codes[self.control, at]]
             if len(controls) and (pair := self._within(cell, [*controls, *alike])):
                 pairs.append(pair)
+                lone.discard(cell)
+        # A vehicle at dose 0 differs from every treated cell in both compound and dose.
+        pairs += [
+            pair for cell in sorted(lone) if (pair := self._within(cell, [self.control, cell]))
+        ]
         return pairs if len(pairs) <= _MOST_DEFAULT_CONTRASTS else []
 
     @cached_property

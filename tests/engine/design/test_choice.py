@@ -289,3 +289,32 @@ def test_one_number_in_two_units_is_two_conditions(unit):
     table = sheet(dose="1 1 10 10 " * 2, **{unit: "uM " * 4 + "nM " * 4})
     design = read_design(simulated(table, genes=50))
     assert design.cells.levels == ("1 nM", "10 nM", "1 uM", "10 uM")
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"),
+    [
+        (
+            {"drug": "DMSO untreated A A A", "dose": ". . 1 5 9"},
+            ("DMSO", "untreated", "1", "5", "9"),
+        ),
+        (
+            {"diagnosis": "healthy ill ill ill", "stage": ". I II III"},
+            ("healthy", "I", "II", "III"),
+        ),
+    ],
+)
+def test_a_control_group_needs_no_dose_or_stage(columns, cells):
+    table = sheet(**{name: f"{labels} " * 3 for name, labels in columns.items()}).replace(".", "")
+    design = read_design(simulated(table, genes=50))
+    assert design.cells.levels == cells
+    assert condition_groups(table).min() == 0
+
+
+@pytest.mark.parametrize(("dose", "level"), [("0", "0"), ("", "none")])
+def test_a_vehicle_outside_the_grid_of_compounds_and_doses_is_compared_with_each(dose, level):
+    table = sheet(drug="DMSO A A B B " * 3, dose=[dose, 1, 5, 1, 5] * 3)
+    offered = Hypotheses(read_design(simulated(table, genes=50)))
+    assert [pair.name for pair in offered.usual_contrasts] == [
+        f"{cell} vs DMSO / {level}" for cell in ("A / 1", "A / 5", "B / 1", "B / 5")
+    ]
