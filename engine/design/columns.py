@@ -116,7 +116,7 @@ def is_covariate(sheet: pd.DataFrame, name: str) -> bool:
     if len(sizes) < 3:
         return False
     uneven = bool(sizes.min() == 1 or sizes.max() > 2 * sizes.min())
-    if words.names_measurement(name):
+    if words.names_measurement(name) or words.names_yield(name):
         # Ages of 3, 12 and 24 months, each with as many mice, are levels.
         return uneven
     if words.names_treatment(name) or words.names_context(name):
@@ -165,7 +165,8 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     if "variety" in candidates:
         return ("variety",)
     sheet = with_mixed_units(sheet)
-    usable = [name for name in candidates if not (words.names_batch(name) or is_unit_column(name))]
+    never = (words.names_batch, words.names_yield, is_unit_column)
+    usable = [name for name in candidates if not any(is_named(name) for is_named in never)]
     factors = [name for name in usable if not is_covariate(sheet, name)]
     replicated = [name for name in factors if _well_replicated(sheet, [name])]
     replicated.sort(key=lambda name: _unlikeliness(sheet, name))

@@ -39,9 +39,11 @@ def is_unit_column(name: str) -> bool:
 
 def _unit_columns(sheet: pd.DataFrame, name: str) -> list[str]:
     """Those called "unit", "conc_unit" or the like, if of the right kind, or named after it."""
+    if is_unit_column(name) or words.names_yield(name):
+        return []
     found = []
     for column in sheet:
-        if (match := _UNIT_COLUMN.fullmatch(column)) and not is_unit_column(name):
+        if match := _UNIT_COLUMN.fullmatch(column):
             timed = any(map(is_time_unit, set(sheet[column].tolist())))
             fits = timed != words.names_dose(name) if words.names_amount(name) else not match[1]
             if match[1].casefold() == name.casefold() or (fits and _KIND.fullmatch(match[1])):

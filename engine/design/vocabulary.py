@@ -36,6 +36,10 @@ _DOSE = r"dose|dosage|concentration|(?<![a-z])conc(?![a-z])"
 names_dose = _Words(_DOSE)
 names_amount = _Words(rf"{_DOSE}|time|duration|" + _whole("hours?|days?|weeks?|[hd]pi"))
 """A dose or a time."""
+names_yield = _Words(
+    _whole("c?[rd]na|library|lib|qubit|nanodrop") + r"\W*conc|^conc.*\Wng ?/ ?[uµμ]l"
+)
+"""How much nucleic acid a sample gave: a concentration, but no dose."""
 names_stage = _Words(r"stage")
 names_cell_line = _Words(r"cell.?line")
 names_date = _Words(_whole("date"))

@@ -6,6 +6,7 @@ from itertools import takewhile
 import pandas as pd
 
 from exprism.engine.design.columns import is_covariate, is_named_as_block
+from exprism.engine.design.vocabulary import names_yield
 from exprism.engine.dose.amounts import control_labels, is_unknown, rank_of, read_amounts
 from exprism.engine.errors import InputError
 from exprism.engine.wording import listed
@@ -40,7 +41,7 @@ def is_compound(name: str) -> bool:
 
 def _named(factors: pd.DataFrame) -> list[str]:
     """The columns named like a dose, then those named like a time."""
-    matching = [name for name in factors if _DOSE.search(name) or _TIME.search(name)]
+    matching = [n for n in factors if (_DOSE.search(n) or _TIME.search(n)) and not names_yield(n)]
     return sorted(matching, key=lambda name: (name != "dose", is_time(name)))
 
 
@@ -142,7 +143,9 @@ def series_columns(factors: pd.DataFrame, factor: str) -> list[str]:
 def _is_measured(treated: pd.DataFrame, name: str) -> bool:
     """Whether a column was observed and not planned, as "tissue weight" and "drug response" are."""
     is_outcome = bool(_OUTCOME.search(name)) and not _DOSE.search(name)
-    return is_outcome or (not is_compound(name) and is_covariate(treated, name))
+    return (
+        is_outcome or names_yield(name) or (not is_compound(name) and is_covariate(treated, name))
+    )
 
 
 def _restates(treated: pd.DataFrame, factor: str, name: str) -> bool:

@@ -43,6 +43,7 @@ TWO_GROUPS = "ctl " * 6 + "drug " * 6
         ({"harvest_day": "Mon Tue " * 4, "drug": "a a a a b b b b"}, ("drug",)),
         ({"harvest_time": "2h 8h " * 4, "drug": "a a a a b b b b"}, ("harvest_time", "drug")),
         ({"harvest_time": "am pm " * 3, "donor": "a a b b c c"}, ("harvest_time",)),
+        ({"drug": "a a a a b b b b", "conc (ng/ul)": "50 100 " * 4}, ("drug",)),
         ({"time": "0 2 4 8 16"}, ("time",)),
         ({"RIN": "7.1 8.0 6.5 9.2"}, ()),
     ],

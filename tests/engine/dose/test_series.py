@@ -194,3 +194,10 @@ def test_five_words_for_a_dose_are_put_in_order():
 
 def test_labels_can_say_that_the_levels_are_times():
     assert (design(variety="t0 t2 t5").noun, design(dose="0 2 5").noun) == ("time", "dose")
+
+
+@pytest.mark.parametrize("name", ["RNA conc", "library_concentration", "Conc (ng/ul)"])
+@pytest.mark.parametrize("factor", ["time", "siRNA conc"])
+def test_the_yield_of_rna_neither_orders_nor_parts_the_samples(name, factor):
+    found = design(**{name: "50 100 " * 4, factor: "0 0 1 1 2 2 5 5"})
+    assert (found.factor, found.split_by) == (factor, ())

@@ -11,6 +11,7 @@ import pandas as pd
 from exprism.engine.arrays import Texts
 from exprism.engine.data.readers.text import words
 from exprism.engine.data.readers.text.numbers import Notation
+from exprism.engine.design.vocabulary import names_yield
 from exprism.engine.wording import counted, listed
 
 _UNKNOWN = {"NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "<NA>"}
@@ -65,8 +66,12 @@ def factor_table(
     """A Study's factors, under their standard names; columns without a level are left out."""
     factors: dict[str, list[str]] = {}
     spelled = {header.casefold() for header in columns}
+    has_dose = any(h.startswith("dos") and words.factor_name(h) == "dose" for h in spelled)
     for header, cells in columns.items():
         name = words.factor_name(header)
+        # Beside a dose, or in ng/µl, a concentration is that of the RNA.
+        if name == "dose" and header[0] in "Cc" and (has_dose or names_yield(header)):
+            name = header
         if name in factors or (name != header.casefold() and name in spelled):
             name = header
         if any(column_levels := levels(cells, name, notes)):

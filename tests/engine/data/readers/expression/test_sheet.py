@@ -93,3 +93,9 @@ def test_row_numbers_are_not_guessed_to_be_the_numbered_samples(read):
 def test_sample_numbers_may_have_lost_their_leading_zeros(read, rows):
     study = read(rows, "gene,01,02,03\nA,1.5,2.5,3.5\nB,4.5,5.5,6.5\n")
     assert list(study.factors["group"]) == ["wt", "wt", "ko"]
+
+
+@pytest.mark.parametrize("header", ["Concentration,Dose (uM)", "Conc. (ng/µl),Conc (uM)"])
+def test_the_concentration_of_the_rna_is_not_the_dose(read, header):
+    study = read(f"sample,{header}\nwt 1,88,0\nwt 2,120,1\n3ko,95,10\n")
+    assert list(study.factors["dose"]) == ["0", "1", "10"]
