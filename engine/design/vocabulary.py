@@ -21,20 +21,27 @@ def _whole(words: str) -> str:
     return rf"(?<![a-z])(?:{words})(?![a-z])"
 
 
+def name_part(words: str) -> str:
+    """A pattern for words of a column's name, where a capital may start a new one: "SeqRun"."""
+    capital = "(?-i:(?<=[a-z])(?=[A-Z]))"
+    return rf"(?:(?<![a-z])|{capital})(?:{words})(?:(?![a-z])|{capital})"
+
+
 names_treatment = _Words(
     r"variety|condition|treat|(?<!age )group|compound|drug|genotype|strain|disease|diagnosis|dose"
     r"|infect|stimul|exposure|phenotype|dosage|^conc(?:entration)?\b|"
-    + _whole("class|diet|agent|s[ih]rna")
+    + name_part("class|diet|agent|s[ih]rna")
 )
-names_state = _Words(_whole("status|state|outcome|response|type|cohort"))
+names_state = _Words(name_part("status|state|outcome|response|type|cohort"))
 """What a study compares if it has no treatment."""
 names_context = _Words(
-    r"tissue|cell.?type|stage|time|background|" + _whole("days?|hours?|weeks?|months?|visit|[hd]pi")
+    r"tissue|cell.?type|stage|time|background|"
+    + name_part("days?|hours?|weeks?|months?|visit|[hd]pi")
 )
 """What a study compares, or crosses with its treatment."""
-_DOSE = r"dose|dosage|concentration|(?<![a-z])conc(?![a-z])"
+_DOSE = "dose|dosage|concentration|" + name_part("conc")
 names_dose = _Words(_DOSE)
-names_amount = _Words(rf"{_DOSE}|time|duration|" + _whole("hours?|days?|weeks?|[hd]pi"))
+names_amount = _Words(rf"{_DOSE}|time|duration|" + name_part("hours?|days?|weeks?|[hd]pi"))
 """A dose or a time."""
 names_yield = _Words(
     _whole("c?[rd]na|library|lib|qubit|nanodrop") + r"\W*conc|^conc.*\Wng ?/ ?[uµμ]l"
@@ -42,25 +49,25 @@ names_yield = _Words(
 """How much nucleic acid a sample gave: a concentration, but no dose."""
 names_stage = _Words(r"stage")
 names_cell_line = _Words(r"cell.?line")
-names_date = _Words(_whole("date"))
-names_sex = _Words(_whole("sex|gender"))
+names_date = _Words(name_part("date"))
+names_sex = _Words(name_part("sex|gender"))
 names_batch = _Words(
     r"batch|replicate|flow.?cell|extraction|isolation|processing|sequencing|technician"
     r"|(?:library|seq|hyb\w*|scan|read) (?:day|time|group)|"
-    + _whole("array|dye|(?:bio|tech)?rep|block|lane|run|plate|slide|chip|date|operator|prep|kit")
+    + name_part("array|dye|(?:bio|tech)?rep|block|lane|run|plate|slide|chip|date|operator|prep|kit")
     + "|"
-    + _whole("qc|quality|integrity")
+    + name_part("qc|quality|integrity")
 )
 names_subject = _Words(
     r"animal|mouse|subject|donor|patient|individual|participant|volunteer|litter|family|pedigree|"
-    + _whole("sex|gender|pair|cage|tank|rat|plant|clone|id|lot|site|center|centre|experiment")
+    + name_part("sex|gender|pair|cage|tank|rat|plant|clone|id|lot|site|center|centre|experiment")
     + "|"
-    + _whole("library|pool|set|round")
+    + name_part("library|pool|set|round")
 )
 """Seldom what a study compares, though it may be."""
 names_measurement = _Words(
     r"survival|weight|height|follow.?up|percent|purity|"
-    + _whole("rin|rqn|dv200|bmi|pmi|ph|mass|age|os|pfs|dfs|score|size")
+    + name_part("rin|rqn|dv200|bmi|pmi|ph|mass|age|os|pfs|dfs|score|size")
 )
 names_substance = _Words(r"compound|chemical|drug|substance|stock|" + _whole("agent|virus"))
 names_outcome = _Words(

@@ -6,14 +6,14 @@ from itertools import takewhile
 import pandas as pd
 
 from exprism.engine.design.columns import is_covariate, is_named_as_block
-from exprism.engine.design.vocabulary import names_yield
+from exprism.engine.design.vocabulary import name_part, names_yield
 from exprism.engine.dose.amounts import control_labels, is_unknown, rank_of, read_amounts
 from exprism.engine.errors import InputError
 from exprism.engine.wording import listed
 
 
 def _word(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])({pattern})s?(?![a-z])", re.IGNORECASE)
+    return re.compile(name_part(rf"({pattern})s?"), re.IGNORECASE)
 
 
 _UNIT = r"[mµμunp]M|\w*g/\w+|pp[mb]|Gy"

@@ -319,3 +319,9 @@ def test_a_vehicle_outside_the_grid_of_compounds_and_doses_is_compared_with_each
     assert [pair.name for pair in offered.usual_contrasts] == [
         f"{cell} vs DMSO / {level}" for cell in ("A / 1", "A / 5", "B / 1", "B / 5")
     ]
+
+
+@pytest.mark.parametrize("name", ["seq_run", "SeqRun", "RunID", "plateNumber"])
+def test_a_batch_is_known_however_its_words_are_joined(name):
+    table = sheet(dose="0 0 1 1 10 10 100 100", **{name: "a a a a b b b b"})
+    assert list(read_design(simulated(table, genes=50)).strata) == [name]

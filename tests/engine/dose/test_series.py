@@ -95,6 +95,7 @@ def test_an_untreated_time_course_is_not_the_first_series():
     ("name", "labels"),
     [
         *((name, "10 0 1") for name in ("logdose", "DoseLevel", "uM", "mg/kg", "hpi")),
+        *((name, "10 0 1") for name in ("DrugConc", "TimeHours")),
         ("variety", "t11 t0 t2"),
         ("group", "high control low"),
     ],
