@@ -60,7 +60,8 @@ def fault_notes(faults: list[Finding], omitted: list[Finding], dropped: bool) ->
     if omitted:
         notes.append(
             f"Found {counted(len(omitted), 'pair')} of close relatives whom the pedigree has as "
-            f"more distant or unrelated, and changed nothing. {_told(omitted)}"
+            f"more distant or unrelated, and changed nothing. If they are many, h² and LOD scores "
+            f"can be too high until the pedigree is corrected. {_told(omitted)}"
         )
     return notes
 

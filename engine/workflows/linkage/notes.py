@@ -139,6 +139,12 @@ def _scan_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
         yield f"Not scanned, with h² below {settings.min_h2:g}: {counted(low, 'trait')}."
     yield from _evening_notes(data, settings)
     yield from genome(data, settings).notes
+    if not genome(data, settings).information.round(6).any():
+        yield (
+            "The markers say nothing of which alleles relatives share, as in trios or unrelated "
+            "people, so the scan cannot find a locus. Linkage takes typed sibs or more distant "
+            "relatives; association does not."
+        )
     if only_transcripts(data, settings):
         yield "No transcripts cluster, so each was scanned alone."
     if with_transcripts(data, settings):

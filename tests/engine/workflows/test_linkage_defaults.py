@@ -65,6 +65,14 @@ def test_skewed_traits_are_named_and_give_no_false_peak():
     )
 
 
+def test_trios_are_said_to_hold_no_linkage_information():
+    random = np.random.default_rng(0)
+    for children in (1, 2):
+        families = null.genotyped(null.sibships(12, children), random, 1, 10, 50)
+        notes = run(null.with_traits(families, null.polygenic(families, 1, random)))[1]
+        assert ("the scan cannot find a locus" in notes) == (children == 1)
+
+
 def unequal(values, seed=0):
     """Each family's standard deviation times a log-normal factor."""
     family = pd.factorize(sibships().people["family"])[0]
