@@ -72,6 +72,7 @@ def read_series(
     others = factors.drop(columns=[factor, *split_by, *passed_over])
     series = {name: _batched(one, others, adjust) for name, one in series.items()}
     notes = [*_left_out(factor, samples, known, series), *notes]
+    notes += _pooled_controls(factors, texts, control, series)
     return SeriesPlan(factor, tuple(split_by), series, tuple(notes), "time" if timed else "dose")
 
 
@@ -221,3 +222,20 @@ def _left_out(
         if left_out.any():
             names = samples[left_out]
             yield f"Left out {counted(len(names), 'sample')} with {reason}: {listed(names)}."
+
+
+def _pooled_controls(
+    factors: pd.DataFrame, texts: pd.Series, control: Bools, series: dict[str, Series]
+) -> list[str]:
+    """A note if a series has controls of several kinds, such as untreated and vehicle."""
+    kinds = texts.mask(texts.str.fullmatch(r"\D*0[0.,]*[^\d+]*") | texts.map(is_unknown), "0")
+    for name in filter(is_compound, factors):
+        kinds = kinds.mask(factors[name].map(is_control) & (kinds == "0"), factors[name])
+    for one in series.values():
+        pooled = sorted(set(kinds.iloc[one.columns[control[one.columns]]]))
+        if len(pooled) > 1:
+            return [
+                f"The control pools {listed(pooled)}. If only one had the solvent, exclude the "
+                "other samples, or its effect may pass for a response."
+            ]
+    return []

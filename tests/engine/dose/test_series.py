@@ -202,3 +202,17 @@ def test_labels_can_say_that_the_levels_are_times():
 def test_the_yield_of_rna_neither_orders_nor_parts_the_samples(name, factor):
     found = design(**{name: "50 100 " * 4, factor: "0 0 1 1 2 2 5 5"})
     assert (found.factor, found.split_by) == (factor, ())
+
+
+@pytest.mark.parametrize(
+    ("columns", "pooled"),
+    [
+        ({"dose": "untreated vehicle 1 2"}, "'untreated' and 'vehicle'"),
+        ({"dose": "0 0 1 2", "drug": "DMSO untreated A A"}, "'DMSO' and 'untreated'"),
+        ({"dose": "0 0uM 1uM 2uM"}, ""),
+        ({"dose": "0 0 1 2", "drug": "A B A B"}, ""),
+    ],
+)
+def test_says_when_controls_of_two_kinds_are_pooled(columns, pooled):
+    notes = design(**columns).notes
+    assert [pooled in note for note in notes] == [True] * bool(pooled)
