@@ -44,7 +44,7 @@ names_dose = _Words(_DOSE)
 names_amount = _Words(rf"{_DOSE}|time|duration|" + name_part("hours?|days?|weeks?|[hd]pi"))
 """A dose or a time."""
 names_yield = _Words(
-    _whole("c?[rd]na|library|lib|qubit|nanodrop") + r"\W*conc|^conc.*\Wng ?/ ?[uµμ]l"
+    r"(?<![a-z])(?:c?[rd]na|library|lib|qubit|nanodrop)\W*conc|^conc.*\Wng ?/ ?[uµμ]l"
 )
 """How much nucleic acid a sample gave: a concentration, but no dose."""
 names_stage = _Words(r"stage")

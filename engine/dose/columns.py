@@ -6,7 +6,7 @@ from itertools import takewhile
 import pandas as pd
 
 from exprism.engine.design.columns import is_covariate, is_named_as_block
-from exprism.engine.design.vocabulary import name_part, names_yield
+from exprism.engine.design.vocabulary import calendar_words, name_part, names_yield
 from exprism.engine.dose.amounts import control_labels, is_unknown, rank_of, read_amounts
 from exprism.engine.errors import InputError
 from exprism.engine.wording import listed
@@ -122,6 +122,7 @@ def default_split(factors: pd.DataFrame, factor: str) -> list[str]:
     hold its only replicates."""
     treated, others = _treated_samples(factors, factor), factors.columns.drop(factor)
     blocks = [name for name in others if is_named_as_block(name) and not is_compound(name)]
+    blocks += [name for name in others if all(map(calendar_words, treated[name].unique()))]
     derived = [n for n in others if _is_measured(treated, n) or _restates(treated, factor, n)]
     chosen = series_columns(factors.drop(columns=[*blocks, *derived]), factor)
     return [name for name in chosen if not _is_replicate(treated, factor, chosen, name)]

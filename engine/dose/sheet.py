@@ -59,6 +59,10 @@ def read_series(
     groups = pd.DataFrame({name: one_spelling(factors[name]) for name in split_by}, factors.index)
     texts = with_units(factors, factor)
     control = _controls(texts, groups, is_time(factor))
+    if not channel_pairs(factors):
+        # The column of a single compound parts no series, but still says which is the vehicle.
+        for name in filter(is_compound, factors):
+            control = control | (factors[name].map(is_control) & texts.map(is_unknown)).to_numpy()
     known, notes = control | ~texts.map(is_unknown).to_numpy(dtype=bool), []
     if (adjust is None or "dye" in asked) and _dye_marks_control(factors, texts, known, control):
         known, control, notes = known & ~control, np.zeros_like(control), [_CONTROL_AS_REFERENCE]

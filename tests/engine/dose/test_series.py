@@ -24,6 +24,7 @@ def members(found):
         {"dose": "0 1 2 10 20", "dose_group": "a b b c c"},
         {"dose": "0 1 2 10 20", "treatment": "control low low high high"},
         {"dose": "0 1 1 1 1 2 2 2 2", "total_dose": "0 3 3 4 4 6 6 8 8"},
+        {"dose": "0 0 1 1 1 1 2 2 2 2", "harvest_time": "am pm " * 5},
         {"dose": "0 1 1 2 2", "drug_response": "no no yes no yes"},
         {"dose": "0 1 1 1 2 2 2", "tissue_mass": "9 10 10 12 12 13 14"},
     ],
@@ -197,7 +198,7 @@ def test_labels_can_say_that_the_levels_are_times():
     assert (design(variety="t0 t2 t5").noun, design(dose="0 2 5").noun) == ("time", "dose")
 
 
-@pytest.mark.parametrize("name", ["RNA conc", "library_concentration", "Conc (ng/ul)"])
+@pytest.mark.parametrize("name", ["RNA conc", "RnaConc", "library_concentration", "Conc (ng/ul)"])
 @pytest.mark.parametrize("factor", ["time", "siRNA conc"])
 def test_the_yield_of_rna_neither_orders_nor_parts_the_samples(name, factor):
     found = design(**{name: "50 100 " * 4, factor: "0 0 1 1 2 2 5 5"})
@@ -216,3 +217,7 @@ def test_the_yield_of_rna_neither_orders_nor_parts_the_samples(name, factor):
 def test_says_when_controls_of_two_kinds_are_pooled(columns, pooled):
     notes = design(**columns).notes
     assert [pooled in note for note in notes] == [True] * bool(pooled)
+
+
+def test_the_vehicle_of_a_single_compound_needs_no_dose():
+    assert members(design(treatment="DMSO A A", dose=". 1 2")) == {"": [0, 1, 2]}
