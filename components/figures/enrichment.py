@@ -92,7 +92,7 @@ def camera_bars(table: pd.DataFrame) -> Figure:
         barmode="overlay",
         showlegend=True,
         legend={"x": 1, "xanchor": "right"},
-        **_rows_of_sets([f"{label} ({size:,})" for label, size in sizes], t=30),
+        **_rows_of_sets([f"{label} ({size:,})" for label, size in sizes], t=46),
     )
 
 

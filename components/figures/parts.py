@@ -88,4 +88,4 @@ def p_histogram(p: Floats, key: str = "", picked: Sequence[float] = ()) -> Figur
         bars["meta"] = on_click({key: "customdata"})
     level = {"type": "line", "x0": 0, "x1": 1, "y0": counts.mean(), "y1": counts.mean()}
     level["line"] = {"color": INK, "dash": "dash", "width": 1}
-    return figure([bars], **titled("p-value", "Genes"), shapes=[level], margin={"t": 8})
+    return figure([bars], **titled("p-value", "Genes"), shapes=[level], margin={"t": 12})

@@ -116,12 +116,12 @@ def _margins(traces: list[Spec], genes: list[str], shown: TreeMap) -> Spec:
     legend = text_width(entries, 11) + 56 if entries else 0
     names = text_width([*genes, *map(short_label, columns.bars)], 10) + 14
     below = text_width(columns.axis()["ticktext"], 11) + 14 if columns.are_crowded else 0
-    return {"l": 8, "r": max(legend, 90 * bool(entries)) + names, "t": 18, "b": max(below, 60)}
+    return {"l": 8, "r": max(legend, 90 * bool(entries)) + names, "t": 18, "b": max(below, 64)}
 
 
 def _header(columns: HeatColumns, body: list[float], height: int) -> tuple[list[Spec], Spec, float]:
     """The traces and axes of the factors' bars and the columns' tree, and where the genes begin."""
-    bars, pixel = len(columns.bars), 1 / (height - 84)
+    bars, pixel = len(columns.bars), 1 / (height - 88)
     needed = _BAR_HEIGHT * bars + _COLUMN_TREE_HEIGHT * bool(columns.tree)
     top = 1 - pixel * max(needed + 4, _COLOUR_BAR_HEIGHT)
     bottom, middle = top + 2 * pixel, top + pixel * (2 + _BAR_HEIGHT * bars)

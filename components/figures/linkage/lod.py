@@ -20,6 +20,7 @@ from exprism.components.figures.base import (
     on_click,
     translucent,
 )
+from exprism.components.figures.labels import text_width
 from exprism.components.figures.linkage.genome import GenomeAxis
 from exprism.components.figures.parts import titled
 from exprism.engine.arrays import Floats, Floats32
@@ -34,6 +35,8 @@ _LEGEND: Spec = {
     "x": 0,
     "yanchor": "bottom",
 }
+_USUAL_WIDTH, _LEGEND_KEY, _LEGEND_ROW = 950, 45, 19
+"""In pixels: the plot, what a legend's entry takes beside its name, and a row of entries."""
 _LEAST_GAP = 90
 """The distance in RGB at which two thin lines are plainly of two colours."""
 ZOOM = {"cluster": "customdata.0", "chromosome": "customdata.1", "position": "customdata.2"}
@@ -91,11 +94,18 @@ def lod_figure(
             "fixedrange": True,
         },
         shapes=axis.bands(),
-        margin={"b": 90},
+        margin={"t": _legend_height(traces), "b": 90},
         # One above and one below, so that each can wrap in a narrow figure.
         legend=_LEGEND | {"y": 1},
         legend2=_LEGEND | {"yref": "container", "y": 0},
     )
+
+
+def _legend_height(traces: list[Spec]) -> int:
+    """Of its rows on a laptop's screen. Where the margin is too small, plotly draws twice."""
+    names = [trace["name"] for trace in traces if trace["showlegend"]]
+    rows = math.ceil(len(names) / max(1, _USUAL_WIDTH // (text_width(names, 11) + _LEGEND_KEY)))
+    return 27 + _LEGEND_ROW * rows
 
 
 def _curve(axis: GenomeAxis, profile: Profile, main: bool) -> Spec:
@@ -175,15 +185,18 @@ def _peak_marks(
     x = axis.place(peaks["chromosome"], peaks["position_cm"])
     peaks, x = peaks[~np.isnan(x)], x[~np.isnan(x)]
     labels = [escape(drawn[trait].label) for trait in peaks["trait"]]
-    spots = np.column_stack([x / np.ptp(axis.layout()["range"]) / 0.06, peaks["lod"] / top / 0.15])
+    left, right = axis.layout()["range"]
+    across = (x - left) / (right - left)
+    spots = np.column_stack([across / 0.06, peaks["lod"] / top / 0.15])
     crowded = np.tril(np.abs(spots[:, None] - spots).max(axis=2) < 1, -1).any(axis=1)
+    overhang = (1 - across) * _USUAL_WIDTH < text_width(labels, 11) / 2
     return {
         "x": x,
         "y": peaks["lod"].to_numpy(),
         "mode": "markers+text",
         "text": labels,
         "texttemplate": np.where(crowded, " ", "%{text}").tolist(),
-        "textposition": "top center",
+        "textposition": np.where(overhang, "top left", "top center").tolist(),
         "textfont": {"size": 11},
         "cliponaxis": False,
         "marker": clickable([drawn[trait].colour for trait in peaks["trait"]]),
