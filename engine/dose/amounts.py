@@ -34,6 +34,8 @@ _AMOUNT = re.compile(
 )
 _POWER = re.compile(r"(?:([\d.,]+) ?[x×*] ?|(?<![\d.,]))10\^([-+]?\d+)")
 _HOURS_AND_MINUTES = re.compile(r"(?<![\d.,])(\d+) ?h ?([0-5]\d)(?: ?min|m)?$")
+_AGE = re.compile(r"[EP] ?[\d.,]+", re.IGNORECASE)
+_METRIC = re.compile(r"([kcmunpf]?)(mol|gy|m|g|l|u|iu)(.*)")
 _PARTS = {"ppm": 1e-6, "ppb": 1e-9}
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _PREFIXES = {"": 1, "k": 1e3, "c": 1e-2, "m": 1e-3, "u": 1e-6, "n": 1e-9, "p": 1e-12, "f": 1e-15}
@@ -118,6 +120,12 @@ def read_amounts(texts: Iterable[str], column: Collection[str] = ()) -> dict[str
     The rest of their `column` can show what a comma means.
     """
     labels = list(dict.fromkeys(texts))
+    # A zero comes first whatever its prefix, but birth follows the embryonic days.
+    ages = {text[0].upper(): text for text in (*labels, *column) if _AGE.fullmatch(text)}
+    if len(ages) > 1:
+        raise InputError(
+            f"{listed(ages.values())} count from different days. Count all from conception."
+        )
     if all(map(rank_of, labels)):
         return {text: Amount(rank_of(text), text.strip().casefold()) for text in labels}
     return _measured(labels, _NUMBER.findall(" ".join([*labels, *column])))
@@ -139,7 +147,20 @@ def _measured(texts: list[str], written: list[str]) -> dict[str, Amount]:
     for text, size in sizes.items():
         number, unit = numbers[text], parts[text][2]
         amounts[text] = Amount(float(f"{number * size:.12g}"), f"{number:.12g} {unit}".strip())
+    bare = {numbers[text]: text for text in sizes if not parts[text][2]}
+    for text in sizes:
+        # "100R" beside "100" may be a recovery group, and is no unit that the other lacks.
+        if numbers[text] in bare and not _could_be_left_off(parts[text][2]):
+            raise InputError(
+                f"'{bare[numbers[text]]}' and '{text}' would be one level. Write them alike if "
+                "they are, and otherwise tell them apart in another column."
+            )
     return amounts
+
+
+def _could_be_left_off(unit: str) -> bool:
+    plain = _plain_unit(unit)
+    return plain in ("", "%", *_TIMES, *_PARTS) or _METRIC.fullmatch(plain) is not None
 
 
 def _split(text: str) -> tuple[str, str, str]:
@@ -212,7 +233,7 @@ def _scale(unit: str) -> tuple[str, float]:
         return "parts", _PARTS[unit]
     kinds, size = [], 1.0
     for position, part in enumerate(unit.split("/")):
-        match = re.fullmatch(r"([kcmunpf]?)(mol|gy|m|g|l|u|iu)(.*)", part)
+        match = _METRIC.fullmatch(part)
         prefix, kind = (match[1], match[2] + match[3]) if match else ("", part)
         kinds.append(kind)
         size *= _PREFIXES[prefix] ** (-1 if position else 1)

@@ -76,6 +76,8 @@ def test_labels_do_not_depend_on_the_decimal_mark():
         (["1.2.3"], "'1.2.3' is not a number"),
         (["1-10"], "'1-10' is not a dose"),
         (["1/2", "1"], "'1/2' is not a dose"),
+        (["10", "100", "100R"], "'100' and '100R' would be one level"),
+        (["E12.5", "E18.5", "P0"], "count from different days"),
         (["1e999"], "too large"),
     ],
 )
