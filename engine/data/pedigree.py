@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from exprism.engine.arrays import Ints
+from exprism.engine.arrays import Bools, Ints
 
 Sibships = dict[tuple[int, int], list[int]]
 """Children by father and mother."""
@@ -97,6 +97,16 @@ def parent_rows(people: pd.DataFrame) -> Ints:
         within = np.c_[pedigree.father, pedigree.mother]
         parents[pedigree.rows] = np.where(within < 0, -1, pedigree.rows[within])
     return parents
+
+
+def is_added(people: pd.DataFrame) -> Bools:
+    """The unknown parents whom the reader added, to complete a couple."""
+    return np.asarray(people["person"].str.startswith(("(father of ", "(mother of ")))
+
+
+def is_spare(people: pd.DataFrame) -> Bools:
+    """Those of them who are left without a child, as the DNA has shown two to be one."""
+    return is_added(people) & ~np.isin(np.arange(len(people)), parent_rows(people))
 
 
 def components(size: int, links: list[tuple[int, int]]) -> Ints:

@@ -15,6 +15,11 @@ class CheckSettings(DesignSettings):
         "Treat identical sibs as twins",
         "Sibs with the same genotypes count as identical twins.",
     )
+    join_sibs: bool = setting(
+        True,
+        "Find full sibs by their DNA",
+        "Among children with only one parent given, who otherwise count as half sibs.",
+    )
     drop_contradicting: bool = setting(
         True,
         "Leave out DNA that contradicts the pedigree",

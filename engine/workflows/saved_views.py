@@ -58,9 +58,11 @@ def view_query(library: Library, view: Item) -> dict[str, str]:
     Where its data are gone or cannot be analysed, choices are left open, and its page says why.
     """
     page, query = view.details["page"], dict(view.details["address"])
+    # Only a view from before these settings lacks them, and those took the samples as stated.
     if page in ("anova", "dose"):
-        # Only a view from before this setting lacks it, and those analysed every sample.
         query = {"keep-suspects": "yes"} | query
+    if page == "linkage":
+        query = {"join-sibs": "no"} | query
     if view.format > 1 or page not in _DEFAULTS:
         return query
     query = _SHARED_DEFAULTS | _DEFAULTS[page] | query

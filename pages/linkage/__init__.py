@@ -4,6 +4,7 @@ import dataclasses
 
 from exprism.components.frame.design_controls import adjust_control
 from exprism.components.frame.page import Control, Group, Page, Pointer
+from exprism.engine.data.pedigree import is_added
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.workflows.linkage import WORKFLOW
 from exprism.engine.workflows.linkage.clusters import clustering
@@ -30,6 +31,10 @@ from exprism.pages.linkage.pairs import PAIRS_TAB
 from exprism.pages.linkage.profiles import GENOME_TAB
 from exprism.pages.linkage.traits import CLUSTERS_TAB, HERITABILITY_TAB
 from exprism.pages.linkage.transcripts import TRANSCRIPTS_TAB, hotspot_selections
+
+
+def _lacks_parents(view: LinkageView) -> bool:
+    return bool(is_added(view.data.families.people).any())
 
 
 def _is_not_a_cluster(view: LinkageView, trait: str) -> bool:
@@ -117,6 +122,7 @@ _CHECKS = Group(
     "Pedigree checks",
     [
         Control("merge_twins", when=with_markers),
+        Control("join_sibs", when=lambda view: with_markers(view) and _lacks_parents(view)),
         Control("drop_contradicting", when=with_markers),
         Control("all_markers", when=lambda view: view.data.families.panel is not None),
     ],

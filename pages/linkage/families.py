@@ -7,9 +7,10 @@ from exprism.components.figures.linkage.pedigree import pedigree_figure
 from exprism.components.figures.linkage.relationships import relationship_figure
 from exprism.components.frame.page import Chart, Content, Control, Panel, Tab, Table, Text
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.pedigree import pedigrees
+from exprism.engine.data.pedigree import is_spare, pedigrees
 from exprism.engine.genetics.relationships.sample_checks import (
     CORRECTED,
+    JOINED,
     KEPT,
     LEFT_OUT,
     UNCORRECTED,
@@ -32,7 +33,7 @@ def _summary(data: Dataset, settings: LinkageSettings) -> pd.DataFrame:
     people = families.people
     by_person = pd.DataFrame(
         {"people": 1, "founders": people["father"] == "", "genotyped": families.typed}
-    )
+    )[~is_spare(people)]
     table = by_person.groupby(people["family"], sort=False).sum().reset_index()
     problems = table["family"].map(families.problems["family"].value_counts())
     return table.assign(inconsistencies=problems.fillna(0).astype(int))
@@ -72,6 +73,7 @@ def _undo_buttons(actions: set[str]) -> dict[str, dict[str, bool]]:
         LEFT_OUT: ("Keep contradicting DNA", {"drop-contradicting": False}),
         KEPT: ("Leave out contradicting DNA", {"drop-contradicting": True}),
         CORRECTED: ("Keep twins as stated", {"merge-twins": False}),
+        JOINED: ("Keep them as half sibs", {"join-sibs": False}),
         UNCORRECTED: ("Take twins from the genotypes", {"merge-twins": True}),
     }
     return dict(button for action, button in buttons.items() if action in actions)
@@ -112,6 +114,7 @@ def _pedigree(view: LinkageView) -> Content:
     families, name = view.data.families, _shown_family(view)
     checks = sample_checks(view.data, view.settings)
     people = checks.people[checks.people["family"] == name]
+    people = people[~is_spare(people)]
     rows = people.index.to_numpy()
     sentence = f"Family {name} has {counted(len(rows), 'person', 'people')}"
     if len(rows) > _MOST_DRAWN:

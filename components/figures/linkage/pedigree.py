@@ -15,7 +15,7 @@ from exprism.components.figures.base import (
 )
 from exprism.components.figures.parts import line_trace
 from exprism.engine.arrays import Bools, Floats, Ints
-from exprism.engine.data.pedigree import Pedigree
+from exprism.engine.data.pedigree import Pedigree, is_added
 from exprism.engine.genetics.kinship import kinship_matrix
 from exprism.engine.genetics.pedigree_layout import arrange
 
@@ -43,7 +43,7 @@ def pedigree_figure(
         "mode": "markers+text" if room > 24 else "markers",
         "x": x.round(3),
         "y": generation,
-        "text": escape_all([_label(name, room) for name in names]),
+        "text": escape_all(np.where(is_added(people), "?", [_label(name, room) for name in names])),
         "textposition": "bottom center",
         "textfont": {"size": 11},
         "hovertext": [
@@ -70,8 +70,6 @@ def pedigree_figure(
 
 def _label(name: str, room: float) -> str:
     """What fits in so many pixels: the end, where a family's IDs differ."""
-    if name.startswith("("):  # a parent whom the reader added
-        return "?"
     letters = max(2, int(room / _CHARACTER))
     return name if len(name) <= letters else "…" + name[1 - letters :]
 

@@ -1,11 +1,11 @@
-"""From conflicting pairs to people: who are twins, and whose DNA is not to be trusted."""
+"""From conflicting pairs to people: who are sibs or twins, and whose DNA is not trusted."""
 
 import numpy as np
 import pandas as pd
 
 from exprism.engine.arrays import Bools, Ints
 from exprism.engine.data.families import FEMALE, MALE, Families
-from exprism.engine.data.pedigree import components, pedigrees
+from exprism.engine.data.pedigree import components, is_added, parent_rows, pedigrees
 from exprism.engine.genetics.relationships.comparison import heterozygotes
 from exprism.engine.genetics.relationships.king import SECOND_DEGREE
 from exprism.engine.genetics.relationships.stated import IDENTICAL, PARENT, SECOND, SIBS, UNRELATED
@@ -30,6 +30,26 @@ def omitted(pairs: pd.DataFrame) -> pd.Series:
     first_degree = pairs["stated"].isin([IDENTICAL, PARENT, SIBS])
     closer = pairs["kinship"] > pairs["expected"]
     return pairs["conflict"] & ~first_degree & closer
+
+
+def unstated_sibs(people: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
+    """The pairs with the DNA of full sibs, whose files give them one and the same parent only."""
+    pairs = pairs[omitted(pairs) & pairs["nearest"].isin([SIBS, IDENTICAL])]
+    parents = parent_rows(people)
+    first, second = parents[pairs["first"]], parents[pairs["second"]]
+    unknown = np.append(is_added(people), False)
+    shared = (first == second) & (first >= 0)
+    return pairs[(shared & (unknown[first] & unknown[second])[:, ::-1]).any(axis=1)]
+
+
+def with_sibs(people: pd.DataFrame, sibs: pd.DataFrame) -> pd.DataFrame:
+    """The people with these pairs made full sibs. The first of their unknown parents stands for
+    all, and the others keep their rows."""
+    parents = parent_rows(people)
+    links = np.column_stack([parents[sibs["first"]].ravel(), parents[sibs["second"]].ravel()])
+    names = people["person"].to_numpy()[components(len(people), links.tolist())]
+    father, mother = np.append(names, "")[parents].T
+    return people.assign(father=father, mother=mother)
 
 
 def plain_twins(families: Families, pairs: pd.DataFrame) -> pd.DataFrame:

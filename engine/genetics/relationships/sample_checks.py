@@ -18,6 +18,7 @@ from exprism.engine.wording import listed
 NO_CONFLICT = "no conflict"
 LEFT_OUT, KEPT = "genotypes left out", "genotypes kept"
 CORRECTED, UNCORRECTED = "pedigree corrected", "pedigree kept"
+JOINED = "made full sibs"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,7 @@ class SampleChecks:
     """What the genotypes say of the pedigree. Nothing here holds a genotype."""
 
     people: pd.DataFrame
-    """`Families.people`, with twins as they are to be analysed."""
+    """`Families.people`, with sibs and twins as they are to be analysed."""
     left_out: Bools
     relationships: pd.DataFrame
     """A row a pair, conflicts first: both people, the stated and the observed relationship."""
@@ -34,13 +35,20 @@ class SampleChecks:
     notes: tuple[str, ...]
 
 
-def check_samples(families: Families, merge_twins: bool, drop_contradicting: bool) -> SampleChecks:
+def check_samples(
+    families: Families, merge_twins: bool, drop_contradicting: bool, join_sibs: bool = True
+) -> SampleChecks:
     """Compare every pair's autosomes, and each person's X with the stated sex."""
     autosomes = slice(np.count_nonzero(~families.on_x))
     king = King.of(families.genotypes[:, autosomes], families.frequencies[autosomes])
     close = king.close_pairs(np.flatnonzero(families.typed))
     pairs = as_stated = compare_pairs(families, king, close)
     people = families.people
+    sibs = decisions.unstated_sibs(people, pairs) if join_sibs else pairs[:0]
+    if len(sibs):
+        people = decisions.with_sibs(people, sibs)
+        pairs = compare_pairs(dataclasses.replace(families, people=people), king, close)
+    identical = int(decisions.conflicts(pairs, SIBS, IDENTICAL).sum())
     joined, parted = decisions.plain_twins(families, pairs), decisions.fraternal_twins(pairs)
     twins = _twin_findings(people, joined, parted)
     if merge_twins and twins:
@@ -57,10 +65,12 @@ def check_samples(families: Families, merge_twins: bool, drop_contradicting: boo
     by_action = {
         LEFT_OUT if drop_contradicting else KEPT: faults,
         CORRECTED if merge_twins else UNCORRECTED: twins,
+        JOINED: _sib_findings(people, sibs),
         "none": omitted,
     }
     notes = (
-        *wording.identical_sib_notes(as_stated, len(joined)),
+        *wording.full_sib_notes(people, sibs),
+        *wording.identical_sib_notes(identical, len(joined)),
         *wording.twin_notes(people, joined, parted, merge_twins),
         *wording.fault_notes(faults, omitted, drop_contradicting),
         *wording.order_notes(len(faults), int(families.typed.sum())),
@@ -68,6 +78,14 @@ def check_samples(families: Families, merge_twins: bool, drop_contradicting: boo
     )
     tables = _relationship_table(people, as_stated), _finding_table(people, by_action)
     return SampleChecks(people, at_fault & drop_contradicting, *tables, notes)
+
+
+def _sib_findings(people: pd.DataFrame, sibs: pd.DataFrame) -> list[Finding]:
+    names, advice = display_names(people), "have the DNA of full sibs: give them both parents."
+    return [
+        Finding(second, SIBS, f"{listed(names[[first, second]])} {advice}", first)
+        for first, second in zip(sibs["first"], sibs["second"], strict=True)
+    ]
 
 
 def _twin_findings(

@@ -4,7 +4,6 @@ import pandas as pd
 
 from exprism.engine.genetics.relationships import decisions
 from exprism.engine.genetics.relationships.corrections import Finding, display_names
-from exprism.engine.genetics.relationships.stated import IDENTICAL, SIBS
 from exprism.engine.wording import counted, listed
 
 _MOST_TOLD = 20
@@ -12,8 +11,20 @@ _MOST_TOLD = 20
 _SCRAMBLED = 0.3
 
 
-def identical_sib_notes(pairs: pd.DataFrame, plain: int) -> list[str]:
-    identical = int(decisions.conflicts(pairs, SIBS, IDENTICAL).sum())
+def full_sib_notes(people: pd.DataFrame, sibs: pd.DataFrame) -> list[str]:
+    note = (
+        f"Treated {counted(len(sibs), 'pair')} of children with only one parent given as full "
+        f"sibs, which their DNA shows them to be ({_pairs_named(people, sibs)})."
+    )
+    return [note] if len(sibs) else []
+
+
+def _pairs_named(people: pd.DataFrame, pairs: pd.DataFrame) -> str:
+    names = display_names(people)
+    return listed(names[pairs["first"]] + "' with '" + names[pairs["second"]], _MOST_TOLD)
+
+
+def identical_sib_notes(identical: int, plain: int) -> list[str]:
     note = (
         f"Found {counted(identical, 'pair')} of sibs with the same DNA, as identical twins have. "
         f"Of those, {identical - plain:,} cannot be twins as stated, for their sexes or children."
@@ -32,13 +43,13 @@ def order_notes(faulty: int, typed: int) -> list[str]:
 def twin_notes(
     people: pd.DataFrame, joined: pd.DataFrame, parted: pd.DataFrame, merged: bool
 ) -> list[str]:
-    names, notes = display_names(people), []
+    notes = []
     for pairs, kind, treated in (
         (joined, "of sibs with the same DNA", "identical twins"),
         (parted, "of stated identical twins whose DNA differs", "ordinary sibs"),
     ):
         if len(pairs):
-            who = listed(names[pairs["first"]] + "' with '" + names[pairs["second"]], _MOST_TOLD)
+            who = _pairs_named(people, pairs)
             verb = "Treated" if merged else "Did not treat"
             notes.append(f"{verb} {counted(len(pairs), 'pair')} {kind} as {treated} ({who}).")
     if mixed := int(decisions.differ_in_sex(people, joined).sum()):

@@ -14,6 +14,7 @@ from exprism.engine.genetics.relationships import likelihood
 from exprism.engine.genetics.relationships.king import King
 from exprism.engine.genetics.relationships.sample_checks import (
     CORRECTED,
+    JOINED,
     SampleChecks,
     check_samples,
 )
@@ -33,10 +34,12 @@ def _comparing_cost(data: Dataset, settings: CheckSettings) -> Cost:
     return Cost("Checking relationships", seconds, 4.0 * people * markers, "Use fewer markers.")
 
 
-@step("merge_twins", "drop_contradicting", cost=_comparing_cost)
+@step("merge_twins", "join_sibs", "drop_contradicting", cost=_comparing_cost)
 def sample_checks(data: Dataset, settings: CheckSettings) -> SampleChecks:
     """Stated against observed relationships, and the people whom they single out."""
-    return check_samples(data.families, settings.merge_twins, settings.drop_contradicting)
+    return check_samples(
+        data.families, settings.merge_twins, settings.drop_contradicting, settings.join_sibs
+    )
 
 
 def _blanking_cost(data: Dataset, settings: CheckSettings) -> Cost:
@@ -88,6 +91,8 @@ def methods_sentence(data: Dataset, settings: CheckSettings) -> str:
     if errors := len(checked.problems):
         count = counted(errors, "Mendelian inconsistency", "Mendelian inconsistencies")
         done.append(f"the genotypes in {count} were set to missing")
+    if sibs := int((checks.findings["action"] == JOINED).sum()):
+        done.append(f"a second common parent was inferred for {counted(sibs, 'sib pair')}")
     if twins := int((checks.findings["action"] == CORRECTED).sum()):
         done.append(f"the zygosity of {counted(twins, 'sib pair')} was corrected")
     return (

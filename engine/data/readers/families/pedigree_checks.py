@@ -16,7 +16,7 @@ _ROLES = ("father", "mother")
 _NOTES = {
     "unlisted": "Added {} named as a parent but not listed, without data ({}).",
     "unknown": "Added an unknown second parent for {} with one parent given; children who share "
-    "only that parent count as half sibs ({}).",
+    "only that parent count as half sibs, unless their DNA shows more ({}).",
     "parentless": "Added unknown parents for {} marked as twins ({}).",
     "lone twin": "Took {} marked as an identical twin, but with no twin, as a plain sib ({}).",
 }

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from exprism.engine.data.pedigree import is_spare
+from exprism.engine.data.readers.families.pedigree_checks import check_people
 from exprism.engine.genetics.relationships.king import King
 from exprism.engine.genetics.relationships.likelihood import relationship_lods
 from exprism.engine.genetics.relationships.sample_checks import check_samples
@@ -198,3 +200,27 @@ def test_full_sibs_stated_as_half_sibs_are_named_and_kept():
     families = with_dna(misstated(true, changed(true, "b0", father="g0")), g0=None, f0=None)
     checks = check_samples(families, True, True)
     assert checks.findings["person"].tolist() == ["b0"] and not checks.left_out.any()
+
+
+def without_fathers(true):
+    """As the reader completes a file that gives mothers only."""
+    families = study(true, errors=0.005)
+    listed = true[~true["person"].isin(true["father"])]
+    people, rows, _ = check_people(listed.assign(father="", twin="", birth="").astype(str), "file")
+    genotypes = families.genotypes[listed.index][rows] * (rows >= 0)[:, None, None]
+    return dataclasses.replace(families, people=people, genotypes=genotypes)
+
+
+def test_children_of_one_given_parent_become_full_sibs_or_twins_as_their_dna_shows():
+    true = people_of("f - - 1; g - - 1; m - - 2; a f m 1; c g m 2; b f m 2 t; d f m 2 t", 10)
+    families = without_fathers(true)
+    checks = check_samples(families, True, True)
+    people = checks.people.set_index("person")
+    for n in range(10):
+        a, b, c, d = people["father"][[f"{child}{n}" for child in "abcd"]]
+        assert a == b == d != c
+        assert people["twin"][f"b{n}"] == people["twin"][f"d{n}"] != ""
+    assert not checks.left_out.any() and is_spare(checks.people).sum() == 20
+    assert "Treated 30 pairs of children" in checks.notes[0]
+    kept = check_samples(families, True, True, join_sibs=False)
+    assert kept.people["father"].equals(families.people["father"])
