@@ -159,10 +159,11 @@ def is_control(label: str) -> bool:
 
 
 def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
-    """The column called variety; else the treatments, times and tissues, crossed while that leaves
-    replicates; else an unreplicated series; else the likeliest replicated factor."""
+    """The variety, treatments, times and tissues, crossed while that leaves replicates; else an
+    unreplicated series; else the likeliest replicated factor. Two-colour data have the variety
+    alone, as the mixed model's term for what a channel holds."""
     candidates = varying_columns(sheet)
-    if "variety" in candidates:
+    if "variety" in candidates and "dye" in sheet:
         return ("variety",)
     sheet = with_mixed_units(sheet)
     never = (words.names_batch, words.names_yield, is_unit_column)
@@ -178,6 +179,9 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     doses = [name for name in factors if words.names_dose(name) and name not in contexts]
     labels = condition_labels(sheet, doses)
     sheet = sheet.assign(**{name: labels[name] for name in doses})
+    if "variety" in candidates:
+        chosen = _crossing(sheet, list(dict.fromkeys(["variety", *treatments, *contexts])))
+        return tuple(n for n in sheet if n in chosen) if "variety" in chosen else ("variety",)
     chosen = _crossing(sheet, list(dict.fromkeys([*(treatments or states[:1]), *contexts])))
     chosen = chosen or _last_resort(sheet, usable, replicated)
     lines = [name for name in factors if words.names_cell_line(name) and name not in chosen]

@@ -76,6 +76,17 @@ def is_unknown(text: str) -> bool:
     return folded in _UNKNOWN or _REFERENCE.fullmatch(folded) is not None
 
 
+def is_vehicle(text: str) -> bool:
+    """Whether a label names what the compound was dissolved in."""
+    folded = text.strip().casefold()
+    return folded in ("veh", "pbs", "saline") or _SOLVENT.fullmatch(folded) is not None
+
+
+def is_untreated(text: str) -> bool:
+    """Whether a label says that nothing was given, not even the vehicle."""
+    return text.strip().casefold() in ("untreated", "naive")
+
+
 def is_time_unit(unit: str) -> bool:
     """Whether a unit is one of time."""
     return _plain_unit(unit) in _TIMES

@@ -21,6 +21,7 @@ _DOSE = _word(rf"(log\d*)?(dose|dosage|conc|concentration)(level|group)?|^(?-i:{
 _TIME = _word("time|timepoint|duration|^(minute|hour|hr|day|week|hpi|dpi)(?=s?$)")
 _COMPOUND = _word("compound|chemical|drug|substance|agent|treatment|test.?(article|item)")
 _MATERIAL = _word("tissue|organ|cell.?(line|type)")
+_GENOTYPE = _word("genotype|strain")
 _SERIAL = _word("array|animal|batch|date|dye|lane|lot|plate|rep|replicate|run|subject|unit|well")
 _OUTCOME = _word("response|outcome|damage|injury|necrosis|toxicity|grade|score|weight|survival")
 _MEASURE = re.compile(rf"[\d.,e+-]+ ?({_UNIT}|M|min|h)")
@@ -119,13 +120,23 @@ def _evidently_doses(labels: pd.Series) -> bool:
 
 def default_split(factors: pd.DataFrame, factor: str) -> list[str]:
     """The `series_columns` but for blocks, measurements, other forms of `factor`, and those that
-    hold its only replicates."""
+    hold its only replicates; and genotypes that each have the whole series."""
     treated, others = _treated_samples(factors, factor), factors.columns.drop(factor)
     blocks = [name for name in others if is_named_as_block(name) and not is_compound(name)]
     blocks += [name for name in others if all(map(calendar_words, treated[name].unique()))]
     derived = [n for n in others if _is_measured(treated, n) or _restates(treated, factor, n)]
     chosen = series_columns(factors.drop(columns=[*blocks, *derived]), factor)
-    return [name for name in chosen if not _is_replicate(treated, factor, chosen, name)]
+    chosen = [name for name in chosen if not _is_replicate(treated, factor, chosen, name)]
+    for name in filter(_GENOTYPE.search, others.difference([*blocks, *chosen], sort=False)):
+        if _has_whole_series(treated, factor, chosen, name):
+            chosen.append(name)
+    return chosen
+
+
+def _has_whole_series(treated: pd.DataFrame, factor: str, split: list[str], name: str) -> bool:
+    """Whether each of a column's levels has replicates at every dose of every series."""
+    sizes = pd.crosstab([treated[n] for n in (*split, factor)], treated[name])
+    return bool(sizes.shape[1] > 1 and sizes.min(axis=None) > 1)
 
 
 def series_columns(factors: pd.DataFrame, factor: str) -> list[str]:

@@ -16,6 +16,8 @@ from exprism.engine.dose.amounts import (
     control_labels,
     is_control,
     is_unknown,
+    is_untreated,
+    is_vehicle,
     read_amounts,
 )
 from exprism.engine.dose.batches import dose_batches
@@ -68,6 +70,14 @@ def read_series(
         known, control, notes = known & ~control, np.zeros_like(control), [_CONTROL_AS_REFERENCE]
     series = _usable_series(factor, groups, known, control, texts, samples)
     timed = is_time(factor) or texts[known & ~control].str.fullmatch(_TIME_POINT).all()
+    kinds = _control_kinds(factors, texts)
+    spare = np.zeros_like(known) if timed else _beside_a_vehicle(kinds, control, series)
+    if spare.any():
+        series = _usable_series(factor, groups, known & ~spare, control & ~spare, texts, samples)
+        notes.append(
+            f"The vehicle is the control, so that its own effect is no response. Left out "
+            f"{counted(int(spare.sum()), 'untreated sample')}: {listed(samples[spare])}."
+        )
     # The dates on which a time course was harvested are no batches.
     passed_over = [name for name in factors if timed and adjust is None and names_date(name)]
     if channel_pairs(factors):
@@ -75,8 +85,8 @@ def read_series(
         passed_over += CHANNEL_COLUMNS
     others = factors.drop(columns=[factor, *split_by, *passed_over])
     series = {name: _batched(one, others, adjust) for name, one in series.items()}
-    notes = [*_left_out(factor, samples, known, series), *notes]
-    notes += _pooled_controls(factors, texts, control, series)
+    notes = [*_left_out(factor, samples, known, spare, series), *notes]
+    notes += _pooled_controls(kinds, control, series)
     return SeriesPlan(factor, tuple(split_by), series, tuple(notes), "time" if timed else "dose")
 
 
@@ -213,9 +223,9 @@ def _usable_series(
 
 
 def _left_out(
-    factor: str, samples: Texts, known: Bools, series: dict[str, Series]
+    factor: str, samples: Texts, known: Bools, spare: Bools, series: dict[str, Series]
 ) -> Iterator[str]:
-    unused = np.ones(len(samples), dtype=bool)
+    unused = ~spare
     for one in series.values():
         unused[[*one.columns, *one.references]] = False
     reasons = {
@@ -228,13 +238,23 @@ def _left_out(
             yield f"Left out {counted(len(names), 'sample')} with {reason}: {listed(names)}."
 
 
-def _pooled_controls(
-    factors: pd.DataFrame, texts: pd.Series, control: Bools, series: dict[str, Series]
-) -> list[str]:
-    """A note if a series has controls of several kinds, such as untreated and vehicle."""
+def _control_kinds(factors: pd.DataFrame, texts: pd.Series) -> pd.Series:
+    """What each control is called, by its dose or else its compound; "0" if by neither."""
     kinds = texts.mask(texts.str.fullmatch(r"\D*0[0.,]*[^\d+]*") | texts.map(is_unknown), "0")
     for name in filter(is_compound, factors):
         kinds = kinds.mask(factors[name].map(is_control) & (kinds == "0"), factors[name])
+    return kinds
+
+
+def _beside_a_vehicle(kinds: pd.Series, control: Bools, series: dict[str, Series]) -> Bools:
+    """The untreated controls, if every series has replicates of a vehicle too."""
+    vehicle = control & kinds.map(is_vehicle).to_numpy(dtype=bool)
+    needless = all(vehicle[one.columns].sum() > 1 for one in series.values())
+    return np.asarray(control & kinds.map(is_untreated).to_numpy(dtype=bool) & needless)
+
+
+def _pooled_controls(kinds: pd.Series, control: Bools, series: dict[str, Series]) -> list[str]:
+    """A note if a series has controls of several kinds."""
     for one in series.values():
         pooled = sorted(set(kinds.iloc[one.columns[control[one.columns]]]))
         if len(pooled) > 1:

@@ -325,3 +325,12 @@ def test_a_vehicle_outside_the_grid_of_compounds_and_doses_is_compared_with_each
 def test_a_batch_is_known_however_its_words_are_joined(name):
     table = sheet(dose="0 0 1 1 10 10 100 100", **{name: "a a a a b b b b"})
     assert list(read_design(simulated(table, genes=50)).strata) == [name]
+
+
+def test_a_plant_variety_is_crossed_with_the_treatment():
+    table = sheet(variety="Bintje Desiree " * 6, treatment="dry dry wet wet " * 3)
+    assert read_design(simulated(table, genes=50)).conditions == ("variety", "treatment")
+    spelled_out = table.assign(
+        variety=table["variety"] + table["treatment"], strain=table["variety"]
+    )
+    assert read_design(simulated(spelled_out, genes=50)).conditions == ("variety",)

@@ -221,3 +221,23 @@ def test_says_when_controls_of_two_kinds_are_pooled(columns, pooled):
 
 def test_the_vehicle_of_a_single_compound_needs_no_dose():
     assert members(design(treatment="DMSO A A", dose=". 1 2")) == {"": [0, 1, 2]}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"dose": "untreated untreated vehicle vehicle 1 1 2 2"},
+        {"dose": "0 0 0 0 1 1 2 2", "drug": "untreated untreated DMSO DMSO A A A A"},
+    ],
+)
+def test_the_vehicle_alone_is_the_control_beside_untreated_samples(columns):
+    found = design(**columns)
+    assert list(members(found).values()) == [[2, 3, 4, 5, 6, 7]]
+    assert ["Left out 2 untreated samples" in note for note in found.notes] == [True]
+
+
+def test_genotypes_are_series_of_their_own_if_each_has_replicates_at_every_dose():
+    doses = "0 0 1 1 2 2 " * 2
+    assert design(dose=doses, genotype="WT " * 6 + "KO " * 6).split_by == ("genotype",)
+    assert design(dose=doses, genotype="WT " * 5 + "KO " * 7).split_by == ()
+    assert design(dose="0 1 2 " * 3, strain="a a a b b b c c c").split_by == ()

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePath
 
 import numpy as np
@@ -11,7 +11,9 @@ import pandas as pd
 from exprism.engine.arrays import Texts
 from exprism.engine.data.readers.text import words
 from exprism.engine.data.readers.text.numbers import Notation
-from exprism.engine.design.vocabulary import names_yield
+from exprism.engine.design.vocabulary import names_amount, names_yield
+from exprism.engine.dose.amounts import read_amounts
+from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, listed
 
 _UNKNOWN = {"NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "<NA>"}
@@ -45,19 +47,32 @@ def spellings(counts: Counter[str], factor: str, notes: list[str]) -> dict[str, 
     """For each label, the most frequent of its spellings."""
     # In a genotype, Aa and AA are two levels.
     cased = "geno" in factor.casefold()
-    usual: dict[str, str] = {}
+    amounts = _amounts(counts) if names_amount(factor) else {}
+    usual: dict[object, str] = {}
     spelling = {}
     for label, _ in counts.most_common():
         key = words.folded(label).rstrip(".")
         if cased or (key.isalpha() and len(set(key)) == 1):
             key = label
-        spelling[label] = "" if label in _UNKNOWN else usual.setdefault(key, label)
+        spelling[label] = (
+            "" if label in _UNKNOWN else usual.setdefault(amounts.get(label, key), label)
+        )
     merged = [label for label in counts if spelling[label] not in (label, "")]
     if merged:
         kept = list(dict.fromkeys(spelling[label] for label in merged))
         changed = counted(sum(counts[label] for label in merged), "cell")
         notes.append(f"In '{factor}', read {listed(merged)} as {listed(kept)} ({changed}).")
     return spelling
+
+
+def _amounts(labels: Iterable[str]) -> dict[str, tuple[object, ...]]:
+    """A key for those that start with a number, by which 24h is 24 hr and 2.0 is 2. It keeps
+    apart 1 µM and 1000 nM, since each compound has its own unit."""
+    try:
+        read = read_amounts(label for label in labels if label[:1].isdigit())
+    except InputError:
+        return {}
+    return {text: (one.value, *one.label.partition(" ")[:2]) for text, one in read.items()}
 
 
 def factor_table(

@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from exprism.engine.data.readers.expression.labels import levels
 from exprism.engine.data.readers.expression.sheet import apply_sample_sheet
 from exprism.engine.data.readers.study import read_study
 from exprism.engine.data.study import Study
@@ -99,3 +100,21 @@ def test_sample_numbers_may_have_lost_their_leading_zeros(read, rows):
 def test_the_concentration_of_the_rna_is_not_the_dose(read, header):
     study = read(f"sample,{header}\nwt 1,88,0\nwt 2,120,1\n3ko,95,10\n")
     assert list(study.factors["dose"]) == ["0", "1", "10"]
+
+
+@pytest.mark.parametrize(
+    ("factor", "cells", "distinct"),
+    [
+        ("time", "24h,24h,24 hr,24 hours,6h", 2),
+        ("time", "2,2.0,4", 2),
+        ("drug conc", "1 uM,1 µM,1 nM", 2),
+        ("time", "24h,24h recovery,6h", 3),
+        ("dose", "5 mg A,5 mg B", 2),
+        ("dose", "1 uM,1000 nM", 2),
+        ("animal", "1.1,1.10", 2),
+    ],
+)
+def test_one_amount_written_in_two_ways_is_one_level(factor, cells, distinct):
+    notes = []
+    assert len(set(levels(cells.split(","), factor, notes))) == distinct
+    assert bool(notes) == (distinct < len(set(cells.split(","))))
