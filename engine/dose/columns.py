@@ -6,7 +6,7 @@ from itertools import takewhile
 import pandas as pd
 
 from exprism.engine.design.columns import is_covariate, is_named_as_block
-from exprism.engine.design.vocabulary import calendar_words, name_part, names_yield
+from exprism.engine.design.vocabulary import calendar_words, name_part, names_yield, treated_words
 from exprism.engine.dose.amounts import control_labels, is_unknown, rank_of, read_amounts
 from exprism.engine.errors import InputError
 from exprism.engine.wording import listed
@@ -120,15 +120,16 @@ def _evidently_doses(labels: pd.Series) -> bool:
 
 def default_split(factors: pd.DataFrame, factor: str) -> list[str]:
     """The `series_columns` but for blocks, measurements, other forms of `factor`, and those that
-    hold its only replicates; and genotypes that each have the whole series."""
+    hold its only replicates; and genotypes or groups that each have the whole series."""
     treated, others = _treated_samples(factors, factor), factors.columns.drop(factor)
     blocks = [name for name in others if is_named_as_block(name) and not is_compound(name)]
     blocks += [name for name in others if all(map(calendar_words, treated[name].unique()))]
     derived = [n for n in others if _is_measured(treated, n) or _restates(treated, factor, n)]
     chosen = series_columns(factors.drop(columns=[*blocks, *derived]), factor)
     chosen = [name for name in chosen if not _is_replicate(treated, factor, chosen, name)]
-    for name in filter(_GENOTYPE.search, others.difference([*blocks, *chosen], sort=False)):
-        if _has_whole_series(treated, factor, chosen, name):
+    for name in others.difference([*blocks, *derived, *chosen], sort=False):
+        is_compared = _GENOTYPE.search(name) or any(map(treated_words, treated[name].unique()))
+        if is_compared and _has_whole_series(treated, factor, chosen, name):
             chosen.append(name)
     return chosen
 

@@ -240,4 +240,6 @@ def test_genotypes_are_series_of_their_own_if_each_has_replicates_at_every_dose(
     doses = "0 0 1 1 2 2 " * 2
     assert design(dose=doses, genotype="WT " * 6 + "KO " * 6).split_by == ("genotype",)
     assert design(dose=doses, genotype="WT " * 5 + "KO " * 7).split_by == ()
+    assert design(dose=doses, group="mock " * 6 + "infected " * 6).split_by == ("group",)
+    assert design(dose=doses, group="A " * 6 + "B " * 6).split_by == ()
     assert design(dose="0 1 2 " * 3, strain="a a a b b b c c c").split_by == ()

@@ -24,6 +24,11 @@ def twin_columns(
     if set(labels) <= {"", "1", "2"} and labels.count("1") > 2:
         # These number the twins within each pair.
         labels = [""] * len(labels)
+    codes = list(map(bare_id, zygosities))
+    zeros = [label for label, code in zip(labels, codes, strict=True) if label and code == "0"]
+    if set(codes) <= {"", "0", "1"} and len(set(zeros)) < len(zeros):
+        problem = "twins have the zygosity 0, which could mean either kind. Write MZ or DZ."
+        raise table.error((rows or range(len(codes)))[labels.index(zeros[0])], problem)
     twins, births = [], []
     for row, label, cell in zip(rows or range(len(labels)), labels, zygosities, strict=True):
         code = bare_id(cell)

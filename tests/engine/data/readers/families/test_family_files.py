@@ -482,3 +482,8 @@ def test_the_real_files(shared):
 def test_a_row_of_a_pedigree_table_without_an_id_is_named(read):
     with pytest.raises(InputError, match="row 3: there is no ID"):
         read({"s.csv": "famid,id,fa,mo,height\nA,p,0,0,170\nTotal,,,,170\n"})
+
+
+def test_a_zygosity_of_0_or_1_for_labelled_pairs_is_refused(read):
+    with pytest.raises(InputError, match="zygosity 0, which could mean either kind"):
+        read({"s.csv": "id,pairid,zygosity\na,7,0\nb,7,0\nc,8,1\nd,8,1\n"})
