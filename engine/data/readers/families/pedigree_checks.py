@@ -15,8 +15,8 @@ from exprism.engine.wording import counted, listed
 _ROLES = ("father", "mother")
 _NOTES = {
     "unlisted": "Added {} named as a parent but not listed, without data ({}).",
-    "unknown": "Added an unknown second parent for {} with one parent given; children who share "
-    "only that parent count as half sibs, unless their DNA shows more ({}).",
+    "unknown": "Added an unknown second parent for {} with one parent given. Unless their DNA "
+    "shows more, children who share only that parent count as half sibs ({}).",
     "parentless": "Added unknown parents for {} marked as twins ({}).",
     "lone twin": "Took {} marked as an identical twin, but with no twin, as a plain sib ({}).",
 }
