@@ -110,5 +110,8 @@ def means_absent(label: str) -> bool:
 
 
 def are_codes(labels: Collection[str]) -> bool:
-    """Whether all labels are like "a", "2" or "B1", as those of batches tend to be."""
+    """Whether all labels are like "a", "2" or "B1", as those of batches tend to be; 0 and 1 say no
+    and yes."""
+    if set(labels) == {"0", "1"}:
+        return False
     return all(_CODE.fullmatch(label) and not means_absent(label) for label in labels)

@@ -70,6 +70,8 @@ class SeriesPlan:
     notes: tuple[str, ...]
     noun: str = "dose"
     """What the levels of the factor are called."""
+    untreated: int = 0
+    """How many samples were left out, as the vehicle is the control."""
 
     def name(self, wanted: str | None) -> str:
         """The name of the wanted series, in whatever letter case, or of the first."""

@@ -87,7 +87,8 @@ def read_series(
     series = {name: _batched(one, others, adjust) for name, one in series.items()}
     notes = [*_left_out(factor, samples, known, spare, series), *notes]
     notes += _pooled_controls(kinds, control, series)
-    return SeriesPlan(factor, tuple(split_by), series, tuple(notes), "time" if timed else "dose")
+    noun = "time" if timed else "dose"
+    return SeriesPlan(factor, tuple(split_by), series, tuple(notes), noun, int(spare.sum()))
 
 
 def _dye_marks_control(

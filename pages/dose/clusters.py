@@ -90,12 +90,15 @@ def _multiples(view: DoseView) -> Chart:
         sentence += f"Non-monotone among them: {flagged:,}. "
     for warning in trend_warnings(view.data, view.settings):
         sentence += f"{warning} "
+    plan = series_plan(view.data, view.settings)
+    if plan.untreated:
+        sentence += f"Left out beside the vehicle: {counted(plan.untreated, 'untreated sample')}. "
     if suspects := left_out_suspects(view.data, view.settings):
         sentence += f"Excluded as suspect: {listed(suspects, 4)}. "
     if suspects := kept_suspects(view.data, view.settings):
         sentence += f"Check {listed(suspects, 4)} on the Quality page. "
     sentence += _looseness_warning(view) or _hidden_extreme(view, blocks)
-    title = series_plan(view.data, view.settings).noun.capitalize() + ", evenly spaced"
+    title = plan.noun.capitalize() + ", evenly spaced"
     figure = small_multiples(blocks, tested.series.short_labels, title, view.focus.cluster)
     hint = f"Click a pane (mean and up to {LINES} curves) for its genes."
     return Chart(sentence.strip(), figure, "screen", buttons=suspect_buttons(view), hint=hint)

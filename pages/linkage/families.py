@@ -54,6 +54,10 @@ def _relationship_chart(view: LinkageView) -> Content:
         sentence += f"{conflicts:,} {verb} with the pedigree (diamonds)."
         if len(corrections := checks.findings["correction"].unique()) == 1:
             sentence += f" {corrections[0]}"
+        if sibs := int((checks.findings["action"] == JOINED).sum()):
+            sentence += (
+                f" Taken for full sibs, with only one parent given: {counted(sibs, 'pair')}."
+            )
     else:
         sentence += "none conflicts with the pedigree."
     if pairs["markers"].median() < _FEW_MARKERS:

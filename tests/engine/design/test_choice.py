@@ -334,3 +334,10 @@ def test_a_plant_variety_is_crossed_with_the_treatment():
         variety=table["variety"] + table["treatment"], strain=table["variety"]
     )
     assert read_design(simulated(spelled_out, genes=50)).conditions == ("variety",)
+
+
+def test_a_column_of_0_and_1_joins_the_conditions_if_the_response_depends_on_it():
+    table = sheet(genotype="WT KO " * 6, LPS="0 0 1 1 " * 3, both="a a a b " * 3)
+    study = simulated(table, both=3)
+    study = dataclasses.replace(study, factors=table.drop(columns="both"))
+    assert read_design(study).conditions == ("genotype", "LPS")

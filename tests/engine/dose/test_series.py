@@ -233,6 +233,7 @@ def test_the_vehicle_of_a_single_compound_needs_no_dose():
 def test_the_vehicle_alone_is_the_control_beside_untreated_samples(columns):
     found = design(**columns)
     assert list(members(found).values()) == [[2, 3, 4, 5, 6, 7]]
+    assert found.untreated == 2
     assert ["Left out 2 untreated samples" in note for note in found.notes] == [True]
 
 
