@@ -22,6 +22,9 @@ from exprism.engine.wording import counted, listed
 
 Rows = Sequence[Sequence[str]]
 _DYES = {"cy3": ("cy3", "green", "532"), "cy5": ("cy5", "red", "635")}
+_OF_A_RUN = words.token(
+    r"fastq\d?|fq\d?|r[12]|read[12]|files?|filename|path|md5\w*|lane|run|flow.?cell"
+)
 
 
 def read_sample_sheet(path: Path, encoding: str | None = None) -> list[list[str]]:
@@ -73,19 +76,38 @@ def apply_sample_sheet(
         columns = _by_channel(study, columns)
     key, names, places = _match(study, columns, name)
     notes = _check_match(study, names, places, name)
-    order = sorted((place, row) for row, place in enumerate(places) if place >= 0)
-    if len(order) < len(study.samples):
-        study = study.take_samples(np.array([place for place, _ in order]))
+    rows_of: dict[int, list[int]] = {place: [] for place in sorted(set(places) - {-1})}
+    for row, place in enumerate(places):
+        rows_of.get(place, []).append(row)
+    if len(rows_of) < len(study.samples):
+        study = study.take_samples(np.array(list(rows_of)))
+    by_sample = dict(zip(study.samples, rows_of.values(), strict=True))
     given = {
-        header: [cells[row] for _, row in order]
+        header: _one_cell_each(header, cells, by_sample, name)
         for header, cells in columns.items()
         if (header != key or words.names_factor(header)) and not _numbers_rows(header, cells)
     }
-    factors = factor_table(given, len(order), notes)
+    factors = factor_table(given, len(by_sample), notes)
     if keep:
         own = study.factors.drop(columns=factors.columns, errors="ignore")
         factors = pd.concat([factors, own], axis=1)
     return dataclasses.replace(study, factors=factors).noting(*notes)
+
+
+def _one_cell_each(
+    header: str, cells: list[str], by_sample: dict[str, list[int]], name: str
+) -> list[str]:
+    """A sample may have a row for each lane or run, if only the columns about those differ."""
+    merged = []
+    for sample, rows in by_sample.items():
+        distinct = sorted({cells[row] for row in rows} - {""})
+        if len(distinct) > 1 and not _OF_A_RUN.search(header):
+            raise InputError(
+                f"{name} lists '{sample}' more than once, with {listed(distinct)} as its {header}. "
+                "Keep one row for each sample."
+            )
+        merged.append(" + ".join(distinct))
+    return merged
 
 
 def _in_order(study: Study, rows: Rows, name: str) -> Rows:
@@ -234,8 +256,11 @@ def _check_match(study: Study, names: list[str], places: list[int], name: str) -
     counts = Counter(places)
     unknown = [cell for cell, place in zip(names, places, strict=True) if place < 0]
     unlisted = [sample for place, sample in enumerate(study.samples) if place not in counts]
-    if twice := [study.samples[place] for place, n in counts.items() if n > 1 and place >= 0]:
-        raise InputError(f"{name} lists {listed(twice)} more than once.")
+    twice = [study.samples[place] for place, n in counts.items() if n > 1 and place >= 0]
+    if twice and unlisted:
+        raise InputError(
+            f"{name} lists {listed(twice)} more than once, and lacks {listed(unlisted)}."
+        )
     if len(unlisted) == len(study.samples):
         raise InputError(f"{name} names none of the samples, which are {listed(unlisted)}.")
     if unknown and unlisted:
@@ -244,6 +269,9 @@ def _check_match(study: Study, names: list[str], places: list[int], name: str) -
             f"{listed(unlisted)}. Correct the names, or remove those rows."
         )
     notes = []
+    if twice:
+        count = counted(len(twice), "sample")
+        notes.append(f"Merged the sheet's repeated rows for {count} ({listed(twice, 3)}).")
     pairs = zip(names, places, strict=True)
     if respelled := [c for c, place in pairs if place >= 0 and c != study.samples[place]]:
         count = counted(len(respelled), "sample")

@@ -37,6 +37,16 @@ def test_saved_forms_give_the_same_factors(read, form):
     assert factors == {"variety": ["wt", "wt", "ko"], "dose": ["0", "0.5", "10"]}
 
 
+def test_a_row_for_each_lane_gives_one_for_each_sample(read):
+    study = read(
+        "sample,fastq_1,lane,variety\n3ko,c2.fq,L2,ko\nwt 1,a1.fq,L1,wt\n3ko,c1.fq,L1,ko\n"
+        "wt 2,b3.fq,L3,wt\nwt 1,a2.fq,L2,\n"
+    )
+    assert study.factors["variety"].tolist() == ["wt", "wt", "ko"]
+    assert study.factors["lane"].tolist() == ["L1 + L2", "L3", "L1 + L2"]
+    assert any("repeated rows for 2 samples" in note for note in study.notes)
+
+
 def test_unlisted_columns_are_left_out_and_counted(read):
     study = read("sample,variety\n3ko,ko\nwt 1,wt\n")
     assert study.values.tolist() == [[1.5, 3.5], [4.5, 6.5]]
@@ -63,7 +73,8 @@ def test_the_sheet_shows_that_samples_are_in_rows(read):
     ("sheet", "message"),
     [
         (SHEET.replace("wt 2", "wt 22"), "sheet.csv lists 'wt 22'.*lacks 'wt 2'"),
-        (SHEET + "WT 1,ko,0\n", "'wt 1' more than once"),
+        (SHEET + "WT 1,ko,0\n", "'wt 1' more than once, with 'ko' and 'wt' as its variety"),
+        (SHEET.replace("wt 2,wt,0.5", "wt 1,wt,0"), "'wt 1' more than once, and lacks 'wt 2'"),
         ("sample,variety\nx,wt\n", "none of the samples"),
         ("wt 1,wt\nwt 2,wt\n", "no header"),
         (SHEET.replace("0.5", "0,5"), "'wt 2' has 4 cells"),
