@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.engine.arrays import Ints
+from exprism.engine.data.families import FEMALE, MALE
 from exprism.engine.data.pedigree import components
 from exprism.engine.data.readers.families.draft import (
     NOBODY,
@@ -147,9 +148,18 @@ def _numbered_within_pairs(sheet: PeopleTable) -> bool:
 def add_sheet(draft: Draft, sheet: PeopleTable) -> None:
     """Add a table of phenotypes, and its sexes and twins where the pedigree has none."""
     rows, people, used = _match(draft, sheet), draft.people, {"family", "person"}
-    if "sex" in sheet.roles and (unknown := people["sex"].str.lower().map(SEXES) == 0).any():
-        people["sex"] = people["sex"].mask(unknown, np.array([*sheet.roles["sex"], ""])[rows])
-        used.add("sex")
+    if "sex" in sheet.roles:
+        given = pd.Series(np.array([*sheet.roles["sex"], ""])[rows], people.index)
+        own, other = (labels.str.lower().map(SEXES) for labels in (people["sex"], given))
+        if len(differing := people["person"][own * other == MALE * FEMALE]):
+            draft.notes.append(
+                f"{sheet.table.name} and {draft.source} disagree on the sex of "
+                f"{counted(len(differing), 'person', 'people')} ({listed(differing)}). The "
+                "pedigree's is used; check that these rows are the right people's."
+            )
+        if (own == 0).any():
+            people["sex"] = people["sex"].mask(own == 0, given)
+            used.add("sex")
     if sheet.has_twins and not people["birth"].any():
         people["twin"], people["birth"] = (np.array([*c, ""])[rows] for c in _twins(sheet))
         used |= {"twin", "zygosity"}

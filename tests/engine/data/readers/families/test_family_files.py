@@ -353,6 +353,13 @@ def test_fraternal_twins_in_a_twin_column_are_plain_sibs(read):
     assert read({"s.ped": ped}).people["twin"].tolist() == ["", "", "", "", "5", "5"]
 
 
+def test_a_sex_that_the_phenotypes_contradict_is_named(read):
+    ped = "id,fa,mo,sex\nf,,,1\nm,,,2\nc,f,m,1\nd,f,m,0\n"
+    families = read({"s.ped": ped, "s.phen": "id,sex,y\nf,M,1.5\nm,,2\nc,F,3\nd,F,4\n"})
+    assert families.people["sex"].tolist() == [1, 2, 1, 2]
+    assert "disagree on the sex of 1 person ('c')" in families.notes[0]
+
+
 def test_solar_tables_without_a_family_column(read):
     ped = "ID,FA,MO,SEX,MZTWIN\n1,,,M,\n2,,,F,\n3,1.0,2.0,F,1\n4,1,2,F,1\n5,,,M,\n"
     phen = "id,bmi,age,ill\n4,22.5,30,1\n1,27,61,2\n9,20,20,1\n2,,58,1\n"
