@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ from exprism.engine.workflows.anova.profiles import matrix
 from exprism.engine.workflows.anova.trees import class_count
 from exprism.engine.workflows.anova_profiles import AnovaSettings
 from exprism.engine.workflows.datasets import open_dataset
-from exprism.engine.workflows.dose.series import series_plan
+from exprism.engine.workflows.dose.series import series_plan, sheet_plan
 from exprism.engine.workflows.dose_settings import DoseSettings
 from exprism.engine.workflows.linkage_settings import LinkageSettings
 from exprism.engine.workflows.registry import workflow
@@ -47,6 +48,7 @@ _NUISANCE = re.compile(
 )
 _SUBJECT = re.compile(r"animal|mouse|subject|donor|patient|individual|\bsex\b", re.IGNORECASE)
 _USUAL_CLUSTERS = 6
+_UNIT_IN_A_NAME = re.compile(r"(?<=\d) [^\s/]\S*(?= / |$)")
 
 _Choice = Callable[[Dataset, Any], object]
 """A setting's value, from the data and the settings so far; None leaves it automatic."""
@@ -63,13 +65,41 @@ def view_query(library: Library, view: Item) -> dict[str, str]:
         query = {"keep-suspects": "yes"} | query
     if page == "linkage":
         query = {"join-sibs": "no"} | query
-    if view.format > 1 or page not in _DEFAULTS:
-        return query
-    query = _SHARED_DEFAULTS | _DEFAULTS[page] | query
-    with suppress(InputError):
-        data = open_dataset(library, query.get("data", ""), query.get("list", ""))
-        query |= _with_choices(data, None, page, tuple(query.items()))
+    is_format_1 = view.format == 1 and page in _DEFAULTS
+    if is_format_1:
+        query = _SHARED_DEFAULTS | _DEFAULTS[page] | query
+    names_series = page == "dose" and bool(query.get("compound"))
+    if is_format_1 or names_series:
+        with suppress(InputError):
+            data = open_dataset(library, query.get("data", ""), query.get("list", ""))
+            if is_format_1:
+                query |= _with_choices(data, None, page, tuple(query.items()))
+            if names_series:
+                query |= _its_series(data, None, tuple(query.items()))
     return query
+
+
+@step()
+def _its_series(data: Dataset, _: object, held: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """The keys that find a dose view's series again, if other columns now part the series by
+    default, or their names have gained a unit."""
+    query = dict(held)
+    settings, wanted = DoseSettings.from_text(query), query["compound"].casefold()
+    plan = sheet_plan(data, settings)
+    if wanted in map(str.casefold, plan.series):
+        return {}
+    splits = [plan.split_by]
+    if settings.split_by is None:
+        columns = list(
+            dict.fromkeys([*series_columns(data.study.factors, plan.factor), *plan.split_by])
+        )
+        splits += [s for size in range(len(columns)) for s in combinations(columns, size + 1)]
+    for split in splits:
+        for name in sheet_plan(data, replace(settings, split_by=split)).series:
+            if wanted in (name.casefold(), _UNIT_IN_A_NAME.sub("", name).casefold()):
+                text = parameters(DoseSettings)["split_by"].format(split)
+                return {"split-by": text, "compound": name}
+    return {}
 
 
 @step()

@@ -20,6 +20,7 @@ from exprism.engine.workflows.anova_profiles import AnovaSettings
 from exprism.engine.workflows.saved_views import view_query
 from exprism.pages.saved import SCREEN
 
+from support.designs import sheet, simulated
 from support.format_1_studies import studies
 
 RELEASED = json.loads(Path(__file__).with_name("format_1_views.json").read_text())
@@ -79,6 +80,27 @@ def test_a_view_of_today_gains_nothing(site):
 def test_a_view_from_before_suspects_were_left_out_keeps_its_samples(site):
     view = site.library.add_view("anova", {"data": "example-prepare"}, "Old")
     assert view_query(site.library, view) == {"data": "example-prepare", "keep-suspects": "yes"}
+
+
+def test_a_view_from_before_sibs_were_joined_keeps_its_pedigree(site):
+    view = site.library.add_view("linkage", {"data": "example-linkage"}, "Old")
+    assert opened(site, view).settings.join_sibs is False
+
+
+@pytest.mark.parametrize(
+    ("columns", "saved", "split", "name"),
+    [
+        ({"genotype": ["wt", "ko"] * 12}, "B", "compound", "B"),
+        ({"time": ["am", "pm"] * 12}, "B / pm", "compound,time", "B / pm"),
+        ({"time": [2, 8] * 12, "time_unit": ["d", "h"] * 12}, "B / 8", "compound,time", "B / 8 h"),
+    ],
+)
+def test_a_dose_view_finds_a_series_that_is_no_longer_made(site, columns, saved, split, name):
+    factors = sheet(compound=["A"] * 12 + ["B"] * 12, dose=sorted([0, 1, 10] * 4) * 2, **columns)
+    data = site.library.add_dataset(Contents(simulated(factors, 50, 1)), "Doses").id
+    view = site.library.add_view("dose", {"data": data, "compound": saved}, "Old")
+    query = view_query(site.library, view)
+    assert (query["split-by"], query["compound"]) == (split, name)
 
 
 def test_renaming_changes_neither_the_stored_query_nor_the_one_in_force(site):
