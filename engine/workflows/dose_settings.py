@@ -20,7 +20,9 @@ class DoseSettings(ComparisonSettings):
         "Separate series by",
         "Each compound, or each combination of these columns, is analysed on its own.",
     )
-    compound: str | None = setting(None, "Compound", "The series to analyse, with its controls.")
+    compound: str | None = setting(
+        None, "Compound or group", "The series to analyse, with its controls."
+    )
     fdr: float = setting(
         0.05,
         "False discovery rate",

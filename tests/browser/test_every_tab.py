@@ -39,3 +39,8 @@ def test_each_tab_of_an_example_draws_and_is_accessible(user, page):
         assert user.page.locator(".panel:visible").count(), tab
         assert tab == "overlap" or not user.page.locator(".panel.failed").count(), tab
         assert serious(user, "#results") == [], tab
+
+
+def test_a_drop_down_is_named_by_its_label_and_its_value(user):
+    user.open("dose").choose("compound", "B")
+    assert user.page.get_by_role("button", name="Compound or group B", exact=True).is_visible()
