@@ -41,7 +41,7 @@ def read_design(
     if cells is not None and samples is not None:
         return _adjusted(study, StudyDesign(samples, tuple(conditions or ()), cells), adjust)
     design = _conditions_only(study, conditions, samples)
-    if conditions is None and (partner := _interacting_column(study, design, adjust)):
+    if conditions is None and (partner := interacting_column(study, design, adjust)):
         crossed = [name for name in study.factors if name in (*design.conditions, partner)]
         design = _conditions_only(study, crossed, samples)
         note = f"The response depends on {partner}, so that is one of the conditions."
@@ -101,7 +101,7 @@ def _is_none(adjust: Sequence[str] | None) -> bool:
     return [name.casefold() for name in adjust or ()] == ["none"]
 
 
-def _interacting_column(study: Study, design: StudyDesign, adjust: Sequence[str] | None) -> str:
+def interacting_column(study: Study, design: StudyDesign, adjust: Sequence[str] | None) -> str:
     """A two-level factor, such as sex, that is replicated in every condition and clearly changes
     the response; "" if there is none. One that the user adjusts for is not a candidate."""
     if (

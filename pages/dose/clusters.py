@@ -5,7 +5,6 @@ import numpy as np
 from exprism.components.figures.dose.clusters import LINES, PANES, Pane, small_multiples
 from exprism.components.figures.dose.trends import OPENS_GENES
 from exprism.components.figures.dose.tuning import curves_figure, map_figure
-from exprism.components.frame.exclusion import suspect_buttons
 from exprism.components.frame.page import Chart, Control, Panel, Tab, Table
 from exprism.engine.data.preparation.steps import kept_suspects, left_out_suspects
 from exprism.engine.dose.delta import DeltaClusters
@@ -18,7 +17,7 @@ from exprism.engine.workflows.dose.series import series_plan
 from exprism.engine.workflows.dose.tables import cluster_table
 from exprism.engine.workflows.dose.trends import monotony, trends
 from exprism.pages.dose.controls import SLIDERS
-from exprism.pages.dose.view import DoseView, responding
+from exprism.pages.dose.view import DoseView, remedy_buttons, responding
 
 _HEADINGS = {"up": "Rising", "down": "Falling"}
 
@@ -101,7 +100,7 @@ def _multiples(view: DoseView) -> Chart:
     title = plan.noun.capitalize() + ", evenly spaced"
     figure = small_multiples(blocks, tested.series.short_labels, title, view.focus.cluster)
     hint = f"Click a pane (mean and up to {LINES} curves) for its genes."
-    return Chart(sentence.strip(), figure, "screen", buttons=suspect_buttons(view), hint=hint)
+    return Chart(sentence.strip(), figure, "screen", buttons=remedy_buttons(view), hint=hint)
 
 
 def _hidden_extreme(view: DoseView, blocks: dict[str, list[Pane]]) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.errors import InputError
 from exprism.engine.settings import setting
 from exprism.engine.workflows.dose import benchmark
-from exprism.engine.workflows.dose.caveats import batch_warning, resolution_warning
+from exprism.engine.workflows.dose.caveats import batch_warning, pooling_warning, resolution_warning
 from exprism.engine.workflows.dose.methods_text import filter_words
-from exprism.engine.workflows.dose.series import series_plan
+from exprism.engine.workflows.dose.series import chosen_compound, response_modifier, series_plan
 from exprism.engine.workflows.dose.trends import (
     Trends,
     calls,
@@ -84,10 +84,20 @@ def responding(view: DoseView) -> Trends:
     sentences = [
         f"No gene has a trend with {filter_words(view.settings)}; the smallest q is {least:.2g}.",
         batch_warning(view.data, view.settings),
+        pooling_warning(view.data, view.settings),
         *suspect_notes(view.data, view.settings),
         advice,
     ]
-    raise NothingToShowError(" ".join(filter(None, sentences)), suspect_buttons(view))
+    raise NothingToShowError(" ".join(filter(None, sentences)), remedy_buttons(view))
+
+
+def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:
+    """To act on what is said of suspect samples, and of groups that respond differently."""
+    buttons, plan = suspect_buttons(view), series_plan(view.data, view.settings)
+    compound = chosen_compound(view.data, view.settings)
+    if name := response_modifier(view.data, view.settings, compound):
+        buttons[f"Separate by {name[:24]}"] = {"split-by": [*plan.split_by, name]}
+    return buttons
 
 
 def other_compounds(view: DoseView) -> dict[str, str]:

@@ -4,6 +4,8 @@ from exprism.engine.data.dataset import Contents
 from exprism.engine.dose.tuning import PHIS
 from exprism.engine.workflows.dose.example import simulate_dose_study
 
+from support.dose import two_sexes
+
 
 @pytest.fixture(scope="module")
 def small(server):
@@ -51,3 +53,10 @@ def test_benchmark_doses_follow_the_response_and_lead_to_a_genes_curve(user, sma
     assert f"({gene})" in user.settle().sentence("gene")
     assert "µM (shaded: " in user.sentence("gene")
     assert "BMD for 2 SD" in user.sentence("gene-models")
+
+
+def test_sexes_that_respond_differently_are_separated_by_a_button(user, server):
+    data = server.library.add_dataset(Contents(two_sexes(1, 0, 0.4)), "Two sexes").id
+    assert "depends on sex" in user.open("dose", {"data": data}).sentence("multiples")
+    assert "depends on sex" not in user.press("Separate by sex").sentence("multiples")
+    assert user.query["split-by"] == "sex"

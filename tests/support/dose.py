@@ -65,3 +65,15 @@ def adjusted_fit(values, dose, columns, weights=None, correlation=0.0):
     design = read_design(study, (), tuple(columns) or ["none"], columns.index.to_numpy(), cells)
     linear = fit_genes(design, values, weights, correlation)
     return fit_adjusted(adjusted_means(design, values, linear)), design
+
+
+def two_sexes(seed, in_males, in_females):
+    """Four doses by two sexes in triplicate. A tenth of 2,000 genes rise by these steps a dose,
+    and another tenth differ between the sexes."""
+    rng = np.random.default_rng(seed)
+    dose, male = np.repeat(np.arange(4), 6), np.tile([False, True], 12)
+    values = rng.normal(8, 2, (2000, 1)) + rng.normal(0, 0.3, (2000, 24))
+    values[:200] += rng.choice([-1, 1], (200, 1)) * dose * np.where(male, in_males, in_females)
+    values[200:400] += rng.normal(0, 1, (200, 1)) * male
+    factors = sheet(dose=10 * dose, sex=np.where(male, "M", "F"))
+    return replace(simulated(factors, 2000, seed), values=values)

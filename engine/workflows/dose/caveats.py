@@ -9,7 +9,12 @@ from exprism.engine.design.columns import is_batch_of_conditions
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.dose.series import Series
 from exprism.engine.wording import counted, joined
-from exprism.engine.workflows.dose.series import chosen_compound, series_design, series_plan
+from exprism.engine.workflows.dose.series import (
+    chosen_compound,
+    response_modifier,
+    series_design,
+    series_plan,
+)
 from exprism.engine.workflows.dose.trends import (
     chosen_tests,
     exact_tests,
@@ -58,11 +63,24 @@ def confounding(design: StudyDesign, noun: str = "dose") -> str:
     )
 
 
+def pooling_warning(data: Dataset, settings: DoseSettings) -> str:
+    """Says so if the chosen series averages two groups that respond differently."""
+    if not (name := response_modifier(data, settings, chosen_compound(data, settings))):
+        return ""
+    return (
+        f"The response depends on {name}, and these results average over it. Separate the series "
+        f"by {name} to see the more sensitive group."
+    )
+
+
 def trend_warnings(data: Dataset, settings: DoseSettings) -> Iterator[str]:
-    """What limits every trend of the chosen series: its batches, or too few replicates."""
+    """What limits every trend of the chosen series: its batches, its mix, or few replicates."""
     design = series_design(data, settings, chosen_compound(data, settings))
     noun = series_plan(data, settings).noun
-    yield from filter(None, [batch_warning(data, settings), confounding(design, noun)])
+    yield from filter(
+        None,
+        [batch_warning(data, settings), confounding(design, noun), pooling_warning(data, settings)],
+    )
     if design.residual_df == 1:
         yield "Noise is judged from a single repeat, so read p and q only as a ranking."
 

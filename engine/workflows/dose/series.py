@@ -10,7 +10,7 @@ from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.data.study import Study
 from exprism.engine.design.adjustment import with_column
-from exprism.engine.design.choice import read_design
+from exprism.engine.design.choice import interacting_column, read_design
 from exprism.engine.design.columns import CHANNEL_COLUMNS
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.gene_model import GeneModel, model_cost, model_genes
@@ -90,6 +90,15 @@ def _with_batches(design: StudyDesign, series: Series, sheet: pd.DataFrame) -> S
             batch = Factor.of(sheet[name].iloc[design.samples].tolist())
             design = with_column(design, name, batch) or design
     return replace(design, confounded=design.confounded + series.batches.confounded)
+
+
+@step(series_design)
+def response_modifier(data: Dataset, settings: DoseSettings, compound: str) -> str:
+    """A column such as sex that the series pools, although the response depends on it; or ""."""
+    design = series_design(data, settings, compound)
+    bare = StudyDesign(design.samples, design.conditions, design.cells)
+    name = interacting_column(prepared(data, settings), bare, settings.adjust)
+    return "" if name in series_plan(data, settings).split_by else name
 
 
 def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
