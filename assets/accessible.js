@@ -5,11 +5,10 @@
   const MENDS = {
     // The drop-down hands focus on from a hidden input; its button can take the focus itself.
     "button.dash-dropdown[tabindex='-1']": (button) => (button.tabIndex = 0),
-    // It is named by its value alone, which does not say what is being chosen.
-    ".control button.dash-dropdown": (button) => {
-      const label = button.closest(".control").querySelector("label");
-      label.id = `${button.id}-label`;
-      button.setAttribute("aria-labelledby", `${label.id} ${button.id}-value ${button.id}-value-count`);
+    // It is named by its value, which hides its label and so what is being chosen.
+    ".control button.dash-dropdown[aria-labelledby]": (button) => {
+      button.setAttribute("aria-describedby", button.getAttribute("aria-labelledby"));
+      button.removeAttribute("aria-labelledby");
     },
     // Tick boxes are wrapped as the options of a list box, which hides that they are tick boxes.
     ".dash-checklist[role], .dash-checklist [role='option']": (part) => {

@@ -207,12 +207,14 @@ def test_erased_means_gone_from_disk_and_from_the_servers_memory_map(tmp_path):
         client, item = Client(server), server.library.add_dataset(Contents(study), "erased")
         client.view("anova", {"data": item.id, "estimator": "reml"})
         client.view("dose", {"data": item.id, "permutations": 50_000})
-        assert list((server.directory / "cache").rglob("*.val"))
+        cached = list((server.directory / "cache").rglob("*.val"))
+        assert cached
         for name in ("delete", "erase"):
             client.view("data", action={"name": name, "argument": f"data:{item.id}"})
         files = [path for path in server.directory.rglob("*") if path.is_file()]
         assert [path for path in files if b"private-" in path.read_bytes()] == []
-        assert list((server.directory / "cache").rglob("*.val")) == []
+        # The warm-up may be adding results for its own simulated data.
+        assert [path for path in cached if path.exists()] == []
 
         def mapped():
             parent = psutil.Process(server.process.pid)

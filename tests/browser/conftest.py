@@ -6,14 +6,21 @@ from support.driver import CHROMIUM, User, chromium
 @pytest.fixture(scope="session")
 def browser(require):
     require(CHROMIUM, "Chromium is not on PATH")
-    with chromium() as launched:
+    # So that tabs share their compiled scripts.
+    with chromium("--process-per-site", "--js-flags=--no-flush-bytecode") as launched:
         yield launched
 
 
 @pytest.fixture(scope="session")
 def visitor(browser, server):
-    """Kept from test to test, so that the browser fetches and compiles its scripts once."""
-    return User(browser, server)
+    """Kept from test to test, so that the browser fetches and compiles its scripts once.
+
+    Each test has a new tab. Compiled scripts last as long as the site's process, which an idle tab
+    keeps alive.
+    """
+    visitor = User(browser, server)
+    visitor.context.new_page().goto(server.url + "assets/logo.svg")
+    return visitor
 
 
 @pytest.fixture

@@ -23,11 +23,12 @@ def test_dash_still_ships_the_polyfill_whose_slow_trim_is_undone(user):
 
 def test_a_lost_server_and_a_lost_cookie_are_told(browser, tmp_path):
     with Server(tmp_path / "data") as server:
-        user, other = User(browser, server).open(""), User(browser, server).open("")
-        other.context.clear_cookies()
-        other.page.click("#go-saved")
-        other.page.locator("#toast-text").get_by_text("You are signed out").wait_for()
+        user = User(browser, server).open("")
+        user.context.clear_cookies()
+        user.page.click("#go-saved")
+        user.page.locator("#toast-text").get_by_text("You are signed out").wait_for()
+        user.context.request.get(server.link)
+        user.open("")
     user.page.click("#go-saved")
     user.page.locator("#toast-text").get_by_text("The server does not answer").wait_for()
     user.context.close()
-    other.context.close()

@@ -2,13 +2,16 @@
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
 
 
 def serious(user, part="html"):
     # The thousands of marks inside a plot take most of the time, and are drawn by plotly.
     # A grid far below the window is not drawn until one scrolls to it.
-    excluded = [".main-svg", ".ag-delay-render"]
-    found = Axe().run(user.page, {"include": [part], "exclude": excluded}).response["violations"]
+    # A grid's later rows are built like its first ones.
+    excluded = [".main-svg", ".ag-delay-render", ".ag-row:nth-child(n + 4)"]
+    axe = Axe("undefined") if user.page.evaluate("'axe' in window") else Axe()  # load it once
+    found = axe.run(user.page, {"include": [part], "exclude": excluded}).response["violations"]
     return [
         (violation["id"], node["html"][:200])
         for violation in found
@@ -41,6 +44,6 @@ def test_each_tab_of_an_example_draws_and_is_accessible(user, page):
         assert serious(user, "#results") == [], tab
 
 
-def test_a_drop_down_is_named_by_its_label_and_its_value(user):
-    user.open("dose").choose("compound", "B")
-    assert user.page.get_by_role("button", name="Compound or group B", exact=True).is_visible()
+def test_a_drop_down_is_named_by_its_label_and_described_by_its_value(user):
+    button = user.open("dose").page.get_by_role("button", name="Compound or group", exact=True)
+    expect(button).to_have_accessible_description("A")

@@ -108,7 +108,7 @@ def test_a_long_table_sorts_on_the_server_and_follows_the_settings(user, server)
     ("page", "query"),
     [
         ("anova", {"k": "4", "top": "300", "fixed": "", "normalise": "median"}),
-        ("dose", {"lambda": "0.4", "compound": "B", "min-sd": "0.5", "robust": "yes"}),
+        ("dose", {"compound": "B", "min-sd": "0.5", "fold-change": "4", "robust": "yes"}),
     ],
 )
 def test_the_download_has_a_report_whose_command_gives_the_same_tables(user, page, query, tmp_path):

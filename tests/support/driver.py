@@ -82,10 +82,10 @@ class Server:
 
 
 @contextmanager
-def chromium():
+def chromium(*more):
     flags = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=flags)
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[*flags, *more])
         yield browser
         browser.close()
 
