@@ -7,7 +7,8 @@ from exprism.engine.cache import results
 
 from support.driver import Server
 
-SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+TESTS = Path(__file__).parent
+SHARED = TESTS.resolve().parents[1] / "shared" / "data"
 
 
 def unavailable(reason):
@@ -47,3 +48,10 @@ def empty_cache():
 def pytest_make_parametrize_id(val, argname):
     """A file's bytes make a poor name, and gzip's differ between the processes of a run."""
     return argname if isinstance(val, bytes) else None
+
+
+def pytest_collection_modifyitems(items):
+    """The engine's tests compile the kernels that servers then load. The slow files follow, so
+    that quick ones are left to keep both processes busy until the end."""
+    ranks = {"engine": 0, "browser": 1, "pages": 3, "components": 4}
+    items.sort(key=lambda item: ranks.get(item.path.relative_to(TESTS).parts[0], 2))

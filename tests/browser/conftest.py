@@ -7,7 +7,7 @@ from support.driver import CHROMIUM, User, chromium
 def browser(require):
     require(CHROMIUM, "Chromium is not on PATH")
     # So that tabs share their compiled scripts.
-    with chromium("--process-per-site", "--js-flags=--no-flush-bytecode") as launched:
+    with chromium("--process-per-site") as launched:
         yield launched
 
 

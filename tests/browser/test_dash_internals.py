@@ -1,7 +1,5 @@
 """What the frame relies on that Dash does not promise. Each test fails when Dash moves."""
 
-from support.driver import Server, User
-
 
 def test_dash_still_ships_the_polyfill_whose_slow_trim_is_undone(user):
     user.open("")
@@ -21,14 +19,15 @@ def test_dash_still_ships_the_polyfill_whose_slow_trim_is_undone(user):
     ), "Dash no longer replaces trim: delete the repair in assets/panels.js"
 
 
-def test_a_lost_server_and_a_lost_cookie_are_told(browser, tmp_path):
-    with Server(tmp_path / "data") as server:
-        user = User(browser, server).open("")
-        user.context.clear_cookies()
+def test_a_lost_server_and_a_lost_cookie_are_told(user):
+    user.open("").context.clear_cookies()
+    try:
         user.page.click("#go-saved")
         user.page.locator("#toast-text").get_by_text("You are signed out").wait_for()
-        user.context.request.get(server.link)
-        user.open("")
+    finally:
+        user.context.request.get(user.server.link)
+    user.open("").page.route("**/*", lambda route: route.abort("connectionrefused"))
     user.page.click("#go-saved")
     user.page.locator("#toast-text").get_by_text("The server does not answer").wait_for()
-    user.context.close()
+    user.page.close()
+    user.complaints.clear()
