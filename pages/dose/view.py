@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ from exprism.engine.data.preparation.methods_text import suspect_notes
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.errors import InputError
 from exprism.engine.settings import setting
+from exprism.engine.wording import counted
 from exprism.engine.workflows.dose import benchmark
 from exprism.engine.workflows.dose.caveats import batch_warning, pooling_warning, resolution_warning
 from exprism.engine.workflows.dose.methods_text import filter_words
@@ -34,6 +36,7 @@ SET_PREFIX = "set:"
 """Starts the ID of the group of a gene set's members that have a BMD."""
 _WITH_BMD, _BIPHASIC = "with-bmd", "biphasic"
 _MOST_SHAPES = 10
+_MOST_SERIES_TRIED = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,7 +83,11 @@ def responding(view: DoseView) -> Trends:
     advice = resolution_warning(view.data, view.settings, tested.compound) or (
         "Loosen the filter; a false discovery rate and fold change of 1 keep every gene."
     )
-    least = np.nanmin(tested.tests.q, initial=1)
+    least, buttons = np.nanmin(tested.tests.q, initial=1), remedy_buttons(view)
+    if other := _most_responsive_other(view):
+        found = counted(int(np.count_nonzero(calls(view.data, view.settings, other))), "gene")
+        advice = f"This is the series {tested.compound}; in {other}, {found} would pass."
+        buttons[f"Show {other[:24]}"] = {"compound": other}
     sentences = [
         f"No gene has a trend with {filter_words(view.settings)}; the smallest q is {least:.2g}.",
         batch_warning(view.data, view.settings),
@@ -88,7 +95,19 @@ def responding(view: DoseView) -> Trends:
         *suspect_notes(view.data, view.settings),
         advice,
     ]
-    raise NothingToShowError(" ".join(filter(None, sentences)), remedy_buttons(view))
+    raise NothingToShowError(" ".join(filter(None, sentences)), buttons)
+
+
+def _most_responsive_other(view: DoseView) -> str:
+    """The other series with most responding genes; "" if none has any, or it is slow to tell."""
+    others = other_compounds(view)
+    if view.settings.permutations or len(others) > _MOST_SERIES_TRIED:
+        return ""
+    found = {"": 0}
+    for name in others:
+        with suppress(InputError):
+            found[name] = int(np.count_nonzero(calls(view.data, view.settings, name)))
+    return max(found, key=found.__getitem__)
 
 
 def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:

@@ -56,7 +56,10 @@ def test_benchmark_doses_follow_the_response_and_lead_to_a_genes_curve(user, sma
 
 
 def test_sexes_that_respond_differently_are_separated_by_a_button(user, server):
-    data = server.library.add_dataset(Contents(two_sexes(1, 0, 0.4)), "Two sexes").id
+    data = server.library.add_dataset(Contents(two_sexes(1, 0.4, 0)), "Two sexes").id
     assert "depends on sex" in user.open("dose", {"data": data}).sentence("multiples")
-    assert "depends on sex" not in user.press("Separate by sex").sentence("multiples")
-    assert user.query["split-by"] == "sex"
+    assert "This is the series F; in M," in user.press("Separate by sex").page.inner_text(
+        "#results"
+    )
+    assert "genes have a trend" in user.press("Show M").sentence("multiples")
+    assert (user.query["split-by"], user.query["compound"]) == ("sex", "M")

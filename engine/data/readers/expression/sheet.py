@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from exprism.engine.data.readers.expression.cls import IN_ORDER, cls_sheet
-from exprism.engine.data.readers.expression.labels import factor_table, file_stem
+from exprism.engine.data.readers.expression.labels import factor_table, file_stem, levels
 from exprism.engine.data.readers.text import words
 from exprism.engine.data.readers.text.delimited import read_rows
 from exprism.engine.data.readers.text.header import trimmed
@@ -98,15 +98,15 @@ def _one_cell_each(
     header: str, cells: list[str], by_sample: dict[str, list[int]], name: str
 ) -> list[str]:
     """A sample may have a row for each lane or run, if only the columns about those differ."""
-    merged = []
+    merged, level = [], levels(cells, header, [])
     for sample, rows in by_sample.items():
-        distinct = sorted({cells[row] for row in rows} - {""})
+        distinct = sorted({level[row]: cells[row] for row in rows if level[row]}.values())
         if len(distinct) > 1 and not _OF_A_RUN.search(header):
             raise InputError(
                 f"{name} lists '{sample}' more than once, with {listed(distinct)} as its {header}. "
                 "Keep one row for each sample."
             )
-        merged.append(" + ".join(distinct))
+        merged.append(" + ".join(distinct) or cells[rows[0]])
     return merged
 
 

@@ -39,10 +39,10 @@ def test_saved_forms_give_the_same_factors(read, form):
 
 def test_a_row_for_each_lane_gives_one_for_each_sample(read):
     study = read(
-        "sample,fastq_1,lane,variety\n3ko,c2.fq,L2,ko\nwt 1,a1.fq,L1,wt\n3ko,c1.fq,L1,ko\n"
+        "sample,fastq_1,lane,variety\n3ko,c2.fq,L2,ko\nwt 1,a1.fq,L1,wt\n3ko,c1.fq,L1,KO\n"
         "wt 2,b3.fq,L3,wt\nwt 1,a2.fq,L2,\n"
     )
-    assert study.factors["variety"].tolist() == ["wt", "wt", "ko"]
+    assert study.factors["variety"].str.lower().tolist() == ["wt", "wt", "ko"]
     assert study.factors["lane"].tolist() == ["L1 + L2", "L3", "L1 + L2"]
     assert any("repeated rows for 2 samples" in note for note in study.notes)
 
