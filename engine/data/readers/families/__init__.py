@@ -93,7 +93,7 @@ def _role(path: Path) -> str:
 
 def _is_data_file(table: Table) -> bool:
     """People called m or c must not be taken for Merlin's codes."""
-    return merlin.is_data_file(table) and not solar.starts_with_header(table)
+    return merlin.is_data_file(table) and not solar.has_header(table)
 
 
 def _lists_twins(path: Path) -> bool:

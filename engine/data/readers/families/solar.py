@@ -25,6 +25,7 @@ from exprism.engine.data.readers.text.words import bare
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, listed
 
+_HEADER_WITHIN = 20
 _TITLES = {
     "family": "famid fid family familyid fam famno pedigree pedigreeid pedid ped",
     "person": "id iid ego person personid individual individualid subject subjectid sample "
@@ -64,7 +65,7 @@ class PeopleTable:
 
 def read_sheet(table: Table) -> PeopleTable | None:
     """The table as a PeopleTable, or None if it has no such header."""
-    for row in range(min(len(table), 20)):
+    for row in range(min(len(table), _HEADER_WITHIN)):
         titles = table.cells(row)
         roles = _roles(titles)
         if "person" in roles and len(titles) > 1:
@@ -91,10 +92,10 @@ def read_sheet(table: Table) -> PeopleTable | None:
     return sheet
 
 
-def starts_with_header(table: Table) -> bool:
-    """Whether the first line starts with a title such as famid or id, and has one for people."""
-    roles = _roles(table.cells(0))
-    return bool(roles[0]) and "person" in roles
+def has_header(table: Table) -> bool:
+    """Whether an early line starts with a title such as famid or id, and has one for people."""
+    early = (_roles(table.cells(row)) for row in range(min(len(table), _HEADER_WITHIN)))
+    return any("person" in roles and roles[0] for roles in early)
 
 
 def _roles(titles: list[str]) -> list[str]:

@@ -360,6 +360,12 @@ def test_a_sex_that_the_phenotypes_contradict_is_named(read):
     assert "disagree on the sex of 1 person ('c')" in families.notes[0]
 
 
+def test_phenotypes_under_a_title_are_no_data_file_though_the_family_is_called_a(read):
+    ped = "famid,id,fa,mo,sex\nA,f,,,1\nA,m,,,2\nA,c,f,m,1\n"
+    phen = "Visit of March,,\n,,\nfamid,id,y\nA,f,1.5\nA,m,2.5\nA,c,4\n"
+    assert read({"s.ped": ped, "s.csv": phen}).traits["y"].tolist() == [1.5, 2.5, 4]
+
+
 def test_solar_tables_without_a_family_column(read):
     ped = "ID,FA,MO,SEX,MZTWIN\n1,,,M,\n2,,,F,\n3,1.0,2.0,F,1\n4,1,2,F,1\n5,,,M,\n"
     phen = "id,bmi,age,ill\n4,22.5,30,1\n1,27,61,2\n9,20,20,1\n2,,58,1\n"
