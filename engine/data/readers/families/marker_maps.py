@@ -30,6 +30,8 @@ _BASE_PAIRS = {"bp": 1.0, "kb": 1e3, "mb": 1e6}
 _MOST_REVERSED = 0.25
 _MOST_TITLE_LINES = 100
 _EMPTY_CELL = re.compile(r"(?<![^\t])(?![^\t])")
+_INNER_SPACE = re.compile(r"(?<=\S) +(?=\S)(?!(?:cm|mb|kb|bp)\b)", re.IGNORECASE)
+_POSITION = re.compile("pos|dist|loc|coord")
 IN_MEGABASES = "The map is in base pairs; 1 Mb is taken as 1 cM."
 
 
@@ -51,10 +53,14 @@ def read_map(table: Table) -> MarkerMap:
     table, order, units = _entries(table)
     words = table.line(0).split()
     first = [words[at] for at in order]
+    fourth = number(first[3]) if len(first) > 3 else None
+    physical = len(first) > 3 and (
+        units.get(order[3]) in _BASE_PAIRS or (fourth or 0) > _LEAST_BASE_PAIRS
+    )
     # A .bim file has two alleles after the four columns of a PLINK map.
-    plink = len(first) in (4, 6) and number(first[3]) is not None
-    by_sex = len(first) == 5 and None not in map(number, first[3:])
-    used = order if plink or by_sex else order[:3]
+    plink = physical or (len(first) in (4, 6) and fourth is not None)
+    by_sex = not plink and len(first) == 5 and None not in map(number, first[3:])
+    used = order if by_sex or (plink and len(first) == 6) else order[: 3 + plink]
     labels, names, *cells = _fields(table, used, least=3 + plink)
     markers = pd.DataFrame({"name": names, "chromosome": chromosome_codes(labels)})
     unit, second_unit = units.get(order[2], ""), units.get(order[3], "") if plink else ""
@@ -152,8 +158,8 @@ def _entries(table: Table) -> tuple[Table, list[int], dict[int, str]]:
         if _order(line) and row + 1 < len(table):
             body = table.take(slice(row + 1, None))
             if (body.widths == len(line)).all():
-                # A spreadsheet's empty cells must not let the later ones move up.
-                lines = [_EMPTY_CELL.sub("NA", text) for text in body.lines]
+                # A spreadsheet's cell must stay one word, or the later ones would move.
+                lines = [_INNER_SPACE.sub("_", _EMPTY_CELL.sub("NA", text)) for text in body.lines]
                 body = dataclasses.replace(Table.of(body.name, lines), numbers=body.numbers)
             width = len(body.line(0).split())
             # Titles of several words leave only the first three columns certain.
@@ -208,8 +214,15 @@ def _order(header: list[str]) -> list[int]:
     first = [places[0] for places in named]
     by_sex = by_sex if len(by_sex) == 2 else []
     rest = [at for at in range(len(titles)) if at not in first + by_sex]
-    rest.sort(key=lambda at: _unit(header[at]) not in ("cm", "morgan"))
+    rest.sort(key=lambda at: _rank(header[at]))
     return [*first, *(rest[:1] + by_sex if by_sex else rest)] if rest else []
+
+
+def _rank(title: str) -> int:
+    """Genetic positions come first, then those without a unit, physical ones, and other columns."""
+    if unit := _unit(title):
+        return 2 if unit in _BASE_PAIRS else 0
+    return 1 if _POSITION.search(title.lower()) else 3
 
 
 def _plink_positions(

@@ -297,6 +297,11 @@ def test_plinks_positions(read, lines, positions):
         "chr marker Mbp genetic;1 a 3 4.5;1 b 1 1.5",
         "chr marker physical genetic;1 a 3000000 4.5;1 b 1000000 1.5",
         "1 a 4.5 3.0000001;1 b 1.5 1",
+        "1 a 4.5 3000000 0.4;1 b 1.5 1000000 0.1",
+        "chr marker cM Mb maf;1 a 4.5 3 0.4;1 b 1.5 1 0.1",
+        "chr marker maf info bp position;1 a 0.4 1 3000000 4.5;1 b 0.1 1 1000000 1.5",
+        "marker,chr,Mb,cM,Remarks;a,1,3,4.5,checked;b,1,1,1.5,",
+        "marker,remarks,chr,Mb,cM;a,typed 2 times,1,3,4.5;b,fine,1,1,1.5",
     ],
 )
 def test_a_maps_two_positions_in_any_unit_and_order(read, lines):
