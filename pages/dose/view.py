@@ -84,8 +84,9 @@ def responding(view: DoseView) -> Trends:
         "Loosen the filter; a false discovery rate and fold change of 1 keep every gene."
     )
     least, buttons = np.nanmin(tested.tests.q, initial=1), remedy_buttons(view)
-    if other := _most_responsive_other(view):
-        found = counted(int(np.count_nonzero(calls(view.data, view.settings, other))), "gene")
+    if others := _responding_in_others(view):
+        other, count = others.most_common(1)[0]
+        found = counted(count, "gene")
         advice = f"This is the series {tested.compound}; in {other}, {found} would pass."
         buttons[f"Show {other[:24]}"] = {"compound": other}
     sentences = [
@@ -98,16 +99,16 @@ def responding(view: DoseView) -> Trends:
     raise NothingToShowError(" ".join(filter(None, sentences)), buttons)
 
 
-def _most_responsive_other(view: DoseView) -> str:
-    """The other series with most responding genes; "" if none has any, or it is slow to tell."""
-    others = other_compounds(view)
+def _responding_in_others(view: DoseView) -> Counter[str]:
+    """How many genes respond in each other series that has any; empty if it is slow to tell."""
+    others, found = other_compounds(view), Counter[str]()
     if view.settings.permutations or len(others) > _MOST_SERIES_TRIED:
-        return ""
-    found = {"": 0}
+        return found
     for name in others:
         with suppress(InputError):
-            found[name] = int(np.count_nonzero(calls(view.data, view.settings, name)))
-    return max(found, key=found.__getitem__)
+            if count := int(np.count_nonzero(calls(view.data, view.settings, name))):
+                found[name] = count
+    return found
 
 
 def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:

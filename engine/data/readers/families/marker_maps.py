@@ -53,17 +53,16 @@ def read_map(table: Table) -> MarkerMap:
     table, order, units = _entries(table)
     words = table.line(0).split()
     first = [words[at] for at in order]
-    fourth = number(first[3]) if len(first) > 3 else None
-    physical = len(first) > 3 and (
-        units.get(order[3]) in _BASE_PAIRS or (fourth or 0) > _LEAST_BASE_PAIRS
-    )
+    unit, fourth, second_unit = units.get(order[2], ""), None, ""
+    if len(first) > 3:
+        fourth, second_unit = number(first[3]), units.get(order[3], "")
+    physical = second_unit in _BASE_PAIRS or (fourth or 0) > _LEAST_BASE_PAIRS
     # A .bim file has two alleles after the four columns of a PLINK map.
     plink = physical or (len(first) in (4, 6) and fourth is not None)
     by_sex = not plink and len(first) == 5 and None not in map(number, first[3:])
     used = order if by_sex or (plink and len(first) == 6) else order[: 3 + plink]
     labels, names, *cells = _fields(table, used, least=3 + plink)
     markers = pd.DataFrame({"name": names, "chromosome": chromosome_codes(labels)})
-    unit, second_unit = units.get(order[2], ""), units.get(order[3], "") if plink else ""
     markers["position_cm"] = _in_cm_or_bp(_positions(table, cells[0]), unit)
     notes: list[str] = []
     if plink:
