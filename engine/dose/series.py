@@ -1,7 +1,7 @@
 """The dose series of a study: their samples, levels and amounts."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -72,11 +72,19 @@ class SeriesPlan:
     """What the levels of the factor are called."""
     untreated: int = 0
     """How many samples were left out, as the vehicle is the control."""
+    leading: dict[str, str] = field(default_factory=dict)
+    """If the last of `split_by` parts the series because its groups respond differently: for each
+    series before that, the name of its more responsive part."""
+
+    def holding(self, columns: Ints) -> str:
+        """The name of the series that has most of these columns."""
+        return max(self.series, key=lambda name: np.isin(self.series[name].columns, columns).sum())
 
     def name(self, wanted: str | None) -> str:
-        """The name of the wanted series, in whatever letter case, or of the first."""
-        for name in self.series:
-            if wanted is None or name.casefold() == wanted.strip().casefold():
+        """The name of the wanted series, in whatever letter case, or of the first. A series that
+        was parted for its responses stands for its `leading` part."""
+        for known_as, name in (self.leading | {name: name for name in self.series}).items():
+            if wanted is None or known_as.casefold() == wanted.strip().casefold():
                 return name
         known = f"Choose from {listed(self.series, 20)}." if self.split_by else "It has one series."
         raise InputError(f"This study has no compound '{wanted}'. {known}")

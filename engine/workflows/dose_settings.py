@@ -23,6 +23,11 @@ class DoseSettings(ComparisonSettings):
     compound: str | None = setting(
         None, "Compound or group", "The series to analyse, with its controls."
     )
+    pool_groups: bool = setting(
+        False,
+        "Always pool groups",
+        "Otherwise groups such as the sexes are separated if most trends are clearer in one.",
+    )
     fdr: float = setting(
         0.05,
         "False discovery rate",

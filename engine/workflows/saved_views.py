@@ -63,6 +63,8 @@ def view_query(library: Library, view: Item) -> dict[str, str]:
     # Only a view from before these settings lacks them, and those took the samples as stated.
     if page in ("anova", "dose"):
         query = {"keep-suspects": "yes"} | query
+    if page == "dose":
+        query = {"pool-groups": "yes"} | query
     if page == "linkage":
         query = {"join-sibs": "no"} | query
     is_format_1 = view.format == 1 and page in _DEFAULTS

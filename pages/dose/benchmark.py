@@ -26,7 +26,7 @@ from exprism.engine.workflows.dose.benchmark_text import (
     tally,
     unmodelled_doses,
 )
-from exprism.engine.workflows.dose.caveats import confounding, pooling_warning, resolution_warning
+from exprism.engine.workflows.dose.caveats import confounding, grouping_notes, resolution_warning
 from exprism.engine.workflows.dose.clusters import cluster_labels
 from exprism.engine.workflows.dose.departures import Potency, potencies
 from exprism.engine.workflows.dose.series import chosen_compound, series_design, series_plan
@@ -94,7 +94,7 @@ def _caveats(view: DoseView) -> list[str]:
     return [
         unmodelled_doses(series),
         confounding(series_design(*steps)),
-        pooling_warning(view.data, view.settings),
+        *grouping_notes(view.data, view.settings),
         resolution_warning(*steps),
     ]
 

@@ -1,5 +1,7 @@
 """The sidebar of the dose-response page. Its controls stay usable while a choice is refused."""
 
+from contextlib import suppress
+
 from exprism.components.frame.design_controls import adjust_control
 from exprism.components.frame.exclusion import KEEP_SUSPECTS
 from exprism.components.frame.page import Control, Group, Pointer
@@ -7,11 +9,13 @@ from exprism.components.frame.source import GENE_POINTER
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.dose.series import SeriesPlan
 from exprism.engine.errors import InputError
+from exprism.engine.steps import SlowStepError
 from exprism.engine.workflows.dose.benchmark import bmd_table
 from exprism.engine.workflows.dose.clusters import clusterings
 from exprism.engine.workflows.dose.series import (
     chosen_compound,
     series_design,
+    series_plan,
     sheet_factors,
     sheet_plan,
 )
@@ -26,6 +30,8 @@ SLIDERS = (
 
 
 def _plan(view: DoseView) -> SeriesPlan:
+    with suppress(InputError, SlowStepError):
+        return series_plan(view.data, view.settings)
     try:
         return sheet_plan(view.data, view.settings)
     except InputError:
@@ -43,6 +49,17 @@ def _split_choices(view: DoseView) -> dict[str, str]:
 
 def _compounds(view: DoseView) -> dict[str, str]:
     return {name: name or "All samples" for name in _plan(view).series}
+
+
+def _compound(view: DoseView) -> str | None:
+    try:
+        return _plan(view).name(view.settings.compound)
+    except InputError:
+        return view.settings.compound
+
+
+def _is_series(view: DoseView, name: str) -> bool:
+    return name in _plan(view).series
 
 
 def _design(view: DoseView) -> StudyDesign:
@@ -70,7 +87,7 @@ GROUPS = (
             Control(
                 "compound",
                 _compounds,
-                lambda view: view.settings.compound or next(iter(_compounds(view)), None),
+                _compound,
                 when=lambda view: several_compounds(view) or view.settings.compound is not None,
             ),
             Control(
@@ -97,6 +114,10 @@ GROUPS = (
         "Test options",
         [
             Control("moderate"),
+            Control(
+                "pool_groups",
+                when=lambda view: view.settings.split_by is None and bool(_split_choices(view)),
+            ),
             Control("permutations"),
             Control("statistic", when=lambda view: view.settings.permutations > 0),
             Control("seed", when=lambda view: view.settings.permutations > 0),
@@ -111,8 +132,8 @@ GROUPS = (
 
 POINTERS = (
     Pointer("split_by", ["dose_factor"]),
-    Pointer("compound", ["dose_factor", "split_by"]),
-    Pointer("versus", ["dose_factor", "split_by", "compound"]),
+    Pointer("compound", [series_plan], _is_series),
+    Pointer("versus", ["dose_factor", "split_by", "pool_groups", "compound"]),
     GENE_POINTER,
     Pointer("show", [calls, shapes, bmd_table, "bmd", "sets"], group_lasts),
     Pointer("cluster", [clusterings]),

@@ -17,7 +17,7 @@ from exprism.engine.errors import InputError
 from exprism.engine.settings import setting
 from exprism.engine.wording import counted
 from exprism.engine.workflows.dose import benchmark
-from exprism.engine.workflows.dose.caveats import batch_warning, pooling_warning, resolution_warning
+from exprism.engine.workflows.dose.caveats import batch_warning, grouping_notes, resolution_warning
 from exprism.engine.workflows.dose.methods_text import filter_words
 from exprism.engine.workflows.dose.series import chosen_compound, response_modifier, series_plan
 from exprism.engine.workflows.dose.trends import (
@@ -92,7 +92,7 @@ def responding(view: DoseView) -> Trends:
     sentences = [
         f"No gene has a trend with {filter_words(view.settings)}; the smallest q is {least:.2g}.",
         batch_warning(view.data, view.settings),
-        pooling_warning(view.data, view.settings),
+        *grouping_notes(view.data, view.settings),
         *suspect_notes(view.data, view.settings),
         advice,
     ]
@@ -117,6 +117,8 @@ def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:
     compound = chosen_compound(view.data, view.settings)
     if name := response_modifier(view.data, view.settings, compound):
         buttons[f"Separate by {name[:24]}"] = {"split-by": [*plan.split_by, name]}
+    if plan.leading:
+        buttons["Pool the groups"] = {"pool-groups": True}
     return buttons
 
 

@@ -55,11 +55,11 @@ def test_benchmark_doses_follow_the_response_and_lead_to_a_genes_curve(user, sma
     assert "BMD for 2 SD" in user.sentence("gene-models")
 
 
-def test_sexes_that_respond_differently_are_separated_by_a_button(user, server):
+def test_sexes_that_respond_differently_are_apart_until_pooled(user, server):
     data = server.library.add_dataset(Contents(two_sexes(1, 0.4, 0)), "Two sexes").id
-    assert "depends on sex" in user.open("dose", {"data": data}).sentence("multiples")
-    assert "This is the series F; in M," in user.press("Separate by sex").page.inner_text(
-        "#results"
-    )
+    assert "This is M (12 samples)" in user.open("dose", {"data": data}).sentence("multiples")
+    assert "average over it" in user.press("Pool the groups").sentence("multiples")
+    user.press("Separate by sex")
+    assert "This is the series F; in M," in user.page.inner_text("#results")
     assert "genes have a trend" in user.press("Show M").sentence("multiples")
     assert (user.query["split-by"], user.query["compound"]) == ("sex", "M")

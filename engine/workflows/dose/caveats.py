@@ -73,13 +73,30 @@ def pooling_warning(data: Dataset, settings: DoseSettings) -> str:
     )
 
 
+def separation_note(data: Dataset, settings: DoseSettings) -> str:
+    """Says so if the series were parted because groups respond differently."""
+    plan, compound = series_plan(data, settings), chosen_compound(data, settings)
+    if not plan.leading:
+        return ""
+    samples = counted(len(plan.series[compound].columns), "sample")
+    return (
+        f"The response depends on {plan.split_by[-1]}, so each group is analysed alone. This is "
+        f"{compound} ({samples})."
+    )
+
+
+def grouping_notes(data: Dataset, settings: DoseSettings) -> list[str]:
+    """What is said of groups that respond differently, be they separated or pooled."""
+    return [separation_note(data, settings), pooling_warning(data, settings)]
+
+
 def trend_warnings(data: Dataset, settings: DoseSettings) -> Iterator[str]:
     """What limits every trend of the chosen series: its batches, its mix, or few replicates."""
     design = series_design(data, settings, chosen_compound(data, settings))
     noun = series_plan(data, settings).noun
     yield from filter(
         None,
-        [batch_warning(data, settings), confounding(design, noun), pooling_warning(data, settings)],
+        [batch_warning(data, settings), confounding(design, noun), *grouping_notes(data, settings)],
     )
     if design.residual_df == 1:
         yield "Noise is judged from a single repeat, so read p and q only as a ranking."

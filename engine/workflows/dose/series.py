@@ -1,5 +1,6 @@
 """The dose-response steps from the sample sheet to each series' design and isotonic fits."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from exprism.engine.dose.columns import dose_factors
 from exprism.engine.dose.isotonic import Fit, fit_isotonic
 from exprism.engine.dose.series import Series, SeriesPlan
 from exprism.engine.dose.sheet import read_series
+from exprism.engine.dose.subgroups import group_trends
 from exprism.engine.steps import Cost, step
 from exprism.engine.workflows.dose_settings import DoseSettings
 
@@ -37,18 +39,39 @@ def sheet_factors(data: Dataset, settings: DoseSettings) -> tuple[list[str], lis
 @step("dose_factor", "split_by", "adjust")
 def sheet_plan(data: Dataset, settings: DoseSettings) -> SeriesPlan:
     """The series before any sample is excluded, for controls that cannot wait for preparation."""
-    return _plan(data.study, settings)
+    return _plan(data.study, settings, settings.split_by)
 
 
-@step(prepared, "dose_factor", "split_by", "adjust")
+@step(prepared, "dose_factor", "split_by", "adjust", "pool_groups")
 def series_plan(data: Dataset, settings: DoseSettings) -> SeriesPlan:
     """The study's dose series."""
-    return _plan(prepared(data, settings), settings)
+    study = prepared(data, settings)
+    plan = _plan(study, settings, settings.split_by)
+    is_open = settings.split_by is None and not settings.pool_groups
+    return _separated(study, settings, plan) if is_open else plan
 
 
-def _plan(study: Study, settings: DoseSettings) -> SeriesPlan:
-    choices = (settings.dose_factor, settings.split_by, settings.adjust)
+def _plan(study: Study, settings: DoseSettings, split_by: Sequence[str] | None) -> SeriesPlan:
+    choices = (settings.dose_factor, split_by, settings.adjust)
     return read_series(study.factors, study.samples, *choices)
+
+
+def _separated(study: Study, settings: DoseSettings, plan: SeriesPlan) -> SeriesPlan:
+    """The plan, parted by a column such as sex if most trends are clearer in one of its groups."""
+    modifiers = (_modifier(study, plan, series, settings) for series in plan.series.values())
+    if not (column := next(filter(None, modifiers), "")):
+        return plan
+    trends = {}
+    for name, series in plan.series.items():
+        found = group_trends(study, _design(study, plan, series, settings), column)
+        if found is None:
+            return plan
+        trends[name] = found
+    if sum(one.apart - one.pooled for one in trends.values()) <= 0:
+        return plan
+    parted = _plan(study, settings, (*plan.split_by, column))
+    leading = {name: parted.holding(one.most_responsive) for name, one in trends.items()}
+    return replace(parted, leading=leading)
 
 
 def chosen_compound(data: Dataset, settings: DoseSettings) -> str:
@@ -59,10 +82,18 @@ def chosen_compound(data: Dataset, settings: DoseSettings) -> str:
 @step(series_plan)
 def series_design(data: Dataset, settings: DoseSettings, compound: str) -> StudyDesign:
     """What a series is adjusted for. Its cells are the doses; reference channels come last."""
-    study, plan = prepared(data, settings), series_plan(data, settings)
-    series = plan.series[compound]
+    plan = series_plan(data, settings)
+    return _design(prepared(data, settings), plan, plan.series[compound], settings)
+
+
+def _doses_only(plan: SeriesPlan, series: Series) -> StudyDesign:
     samples = np.append(series.columns, series.references).astype(np.int64)
     doses = Factor(series.labels, np.append(series.dose, [-1] * len(series.references)).astype(int))
+    return StudyDesign(samples, (plan.factor,), doses)
+
+
+def _design(study: Study, plan: SeriesPlan, series: Series, settings: DoseSettings) -> StudyDesign:
+    bare = _doses_only(plan, series)
     # Shared controls make a column that names the series look confounded with the dose. And once
     # doses are joined, one that only names them would look like a block.
     confounded = series.batches.confounded if series.batches else ()
@@ -73,7 +104,7 @@ def series_design(data: Dataset, settings: DoseSettings, compound: str) -> Study
         labels[list(series.references)] = labels[series.columns[0]]
         sheet[name] = labels
     design = read_design(
-        replace(study, factors=sheet), [plan.factor], settings.adjust, samples, doses
+        replace(study, factors=sheet), bare.conditions, settings.adjust, bare.samples, bare.cells
     )
     return _with_batches(design, series, sheet)
 
@@ -92,13 +123,16 @@ def _with_batches(design: StudyDesign, series: Series, sheet: pd.DataFrame) -> S
     return replace(design, confounded=design.confounded + series.batches.confounded)
 
 
-@step(series_design)
+@step(series_plan)
 def response_modifier(data: Dataset, settings: DoseSettings, compound: str) -> str:
     """A column such as sex that the series pools, although the response depends on it; or ""."""
-    design = series_design(data, settings, compound)
-    bare = StudyDesign(design.samples, design.conditions, design.cells)
-    name = interacting_column(prepared(data, settings), bare, settings.adjust)
-    return "" if name in series_plan(data, settings).split_by else name
+    plan = series_plan(data, settings)
+    return _modifier(prepared(data, settings), plan, plan.series[compound], settings)
+
+
+def _modifier(study: Study, plan: SeriesPlan, series: Series, settings: DoseSettings) -> str:
+    name = interacting_column(study, _doses_only(plan, series), settings.adjust)
+    return "" if name in plan.split_by else name
 
 
 def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
@@ -110,7 +144,8 @@ def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
     others = [name for name in adjusted if name not in batches.columns]
     # Naming the dye keeps a control that has one to itself as the arrays' reference.
     others += ["dye"] * bool(plan.series[compound].references)
-    return replace(settings, adjust=tuple(others) or ("none",), split_by=plan.split_by)
+    adjust = tuple(others) or ("none",)
+    return replace(settings, adjust=adjust, split_by=plan.split_by, compound=compound)
 
 
 def _model_cost(data: Dataset, settings: DoseSettings, compound: str) -> Cost:

@@ -11,7 +11,7 @@ from exprism.engine.workflows.dose import WORKFLOW
 from exprism.engine.workflows.dose.tables import trend_table
 from exprism.engine.workflows.dose_settings import DoseSettings
 
-from support.dose import DOSES, NULL_STUDIES, two_sexes
+from support.dose import DOSES, NULL_STUDIES
 
 GENES = 6000
 
@@ -45,13 +45,6 @@ def test_adjustment_and_moderation_each_find_more_and_moderation_changes_only_p(
     assert found[0] > found[1] + 20 > found[2] + 200
     same = ["direction", "e2", "williams", "marcus", "m", "modified_m", "log2_fold_change"]
     assert default[same].equals(unmoderated[same])
-
-
-@pytest.mark.parametrize(("males", "females", "said"), [(0, 0, 0), (0.4, 0.4, 0), (0.4, 0, 6)])
-def test_a_response_that_depends_on_sex_is_pointed_out(males, females, said):
-    studies = [Dataset.of(two_sexes(seed, males, females)) for seed in range(6)]
-    notes = [" ".join(WORKFLOW.notes(data, DoseSettings())) for data in studies]
-    assert sum("The response depends on sex" in text for text in notes) == said
 
 
 def test_observed_values_are_clustered_without_the_donors():

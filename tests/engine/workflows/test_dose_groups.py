@@ -1,0 +1,84 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from exprism.engine.data.dataset import Dataset
+from exprism.engine.workflows.dose import WORKFLOW
+from exprism.engine.workflows.dose.series import series_plan
+from exprism.engine.workflows.dose.trends import only_across_batches, trends
+from exprism.engine.workflows.dose_settings import DoseSettings
+
+from support.dose import two_sexes
+
+DEFAULTS = DoseSettings()
+CAGE = np.repeat(np.arange(4), 6) * 2 + np.tile([0, 1], 12)
+
+
+def shown(study, settings=DEFAULTS):
+    return trends(Dataset.of(study), settings)
+
+
+@pytest.mark.parametrize(
+    ("males", "females", "series", "least"),
+    [
+        (0, 0, "", 0),
+        (0.2, 0.2, "", 120),
+        (0.4, 0.2, "", 190),
+        (0.4, 0, "M", 190),
+        (0, 0.4, "F", 190),
+    ],
+)
+def test_the_sexes_are_apart_only_where_that_shows_more(males, females, series, least):
+    results = [shown(two_sexes(seed, males, females)) for seed in range(4)]
+    assert {result.compound for result in results} == {series}
+    found = np.mean([result.calls != 0 for result in results], axis=0)
+    assert found[:200].sum() >= least
+    assert found[200:].sum() <= 0.07 * found.sum() + 1
+
+
+def test_opposite_responses_do_not_cancel():
+    tables = WORKFLOW.tables(Dataset.of(two_sexes(0, 0.4, -0.4)), DEFAULTS)
+    both = tables["compounds"][["response: F", "response: M"]][:200].to_numpy()
+    assert sum(set(pair) == {"up", "down"} for pair in both) > 180
+
+
+@pytest.mark.parametrize("choice", [{"pool_groups": True}, {"split_by": ()}])
+def test_a_choice_to_pool_is_kept_and_its_cost_is_said(choice):
+    data, settings = Dataset.of(two_sexes(0, 0.4, 0)), DoseSettings(**choice)
+    assert list(series_plan(data, settings).series) == [""]
+    assert "these results average over it" in " ".join(WORKFLOW.notes(data, settings))
+    assert "This is M (12 samples)" in " ".join(WORKFLOW.notes(data, DEFAULTS))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_unrecorded_cages_do_not_part_the_sexes(seed):
+    study = two_sexes(seed, 0, 0)
+    cages = np.random.default_rng(seed + 50).normal(0, 0.3, (2000, 8))[:, CAGE]
+    assert shown(replace(study, values=study.values + cages)).compound == ""
+
+
+def test_a_sex_with_one_recorded_cage_a_dose_is_not_analysed_alone():
+    study = two_sexes(0, 0.4, 0)
+    caged = study.factors.assign(cage=[f"c{cage}" for cage in CAGE])
+    assert shown(replace(study, factors=caged)).compound == ""
+
+
+def test_a_compound_stands_for_its_own_more_responsive_sex():
+    first, second = two_sexes(0, 0.4, 0), two_sexes(0, 0, 0.4)
+    sheets = [first.factors.assign(compound="A"), second.factors.assign(compound="B")]
+    noise = np.random.default_rng(1).normal(0, 0.1, second.values.shape)
+    values = pd.DataFrame(np.hstack([first.values, second.values + noise]))
+    study = type(first).from_frame(values, pd.concat(sheets, ignore_index=True))
+    names = [shown(study, DoseSettings(compound=c)).compound for c in (None, "b", "B / M")]
+    assert names == ["A / M", "B / F", "B / M"]
+
+
+def test_genes_lost_to_batches_are_those_of_the_sex_on_show():
+    study = two_sexes(0, 0.6, 0)
+    plates = study.factors.assign(plate=np.repeat(["p1", "p2"], 12))
+    data = Dataset.of(replace(study, factors=plates))
+    result = trends(data, DEFAULTS)
+    assert result.compound == "M"
+    assert ((result.calls != 0) | only_across_batches(data, DEFAULTS))[:200].all()
