@@ -142,7 +142,7 @@ def _agreement(view: DoseView) -> Chart:
     keys = np.array(list(groups), dtype=object).reshape(3, 3)
     return Chart(
         f"{_too_few_permutations(view, names)}"
-        f"Of the genes that respond to both {names[0]} and {names[1]}, "
+        f"Of the genes that respond in both series, {names[0]} and {names[1]}, "
         f"{counts[0, 0] + counts[2, 2]:,} go the same way and {counts[0, 2] + counts[2, 0]:,} "
         "opposite ways.",
         figures.agreement_table(counts, keys, list(RESPONSES.values()), names),
@@ -164,7 +164,7 @@ def _changes(view: DoseView) -> Chart:
     titles = [f"{name}: fold change, log2" for name in names]
     return Chart(
         f"{_too_few_permutations(view, names)}"
-        f"Responding to either compound: {counted(either, 'gene')}. Overlapping points are drawn "
+        f"Responding in either series: {counted(either, 'gene')}. Overlapping points are drawn "
         "once.",
         figures.gene_scatter(prepared(view.data, view.settings).genes, x, y, kinds, titles),
         280,
@@ -208,7 +208,7 @@ COMPOUNDS_TAB = Tab(
     [
         Panel("agreement", "Directions", _agreement, half=True, when=_has_other),
         Panel("changes", "Fold changes", _changes, half=True, when=_has_other),
-        Panel("by-compound", "Genes by compound", _by_compound),
+        Panel("by-compound", "Genes by series", _by_compound),
     ],
     [Control("versus", other_compounds, versus)],
     when=several_compounds,

@@ -59,7 +59,7 @@ class DoseFocus(Focus):
         "On the log axis the control stands apart.",
         choices={"ordinal": "Evenly spaced", "log": "Logarithmic", "linear": "Linear"},
     )
-    versus: str = setting("", "Compare with", "The other compound, under the same test and filter.")
+    versus: str = setting("", "Compare with", "The other series, under the same test and filter.")
 
 
 DoseView: TypeAlias = View[DoseSettings, DoseFocus]

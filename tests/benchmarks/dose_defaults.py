@@ -1,4 +1,4 @@
-"""The null levels, and the findings on two plates, of docs/methods/dose-response.md.
+"""The null levels, and the findings on two plates and in two sexes, of docs/methods/dose-response.md.
 
 uv run python tests/benchmarks/dose_defaults.py
 """
@@ -13,12 +13,12 @@ from exprism.engine.data.dataset import Dataset
 from exprism.engine.multiple_testing import q_values
 from exprism.engine.workflows.dose.departures import potency
 from exprism.engine.workflows.dose.tables import trend_table
-from exprism.engine.workflows.dose.trends import exact_tests
+from exprism.engine.workflows.dose.trends import exact_tests, trends
 from exprism.engine.workflows.dose_settings import DoseSettings
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.designs import sheet, simulated
-from support.dose import NULL_STUDIES
+from support.dose import NULL_STUDIES, two_sexes
 
 SEEDS = range(1, 11)
 
@@ -45,7 +45,23 @@ def two_plates(share_moved, seed):
     return np.add.reduceat(q <= 0.05, [0, 100, 200], axis=1, dtype=int)
 
 
+def sexes(steps, cages, seed):
+    """Whether the sexes are parted; then true and false findings, by default and pooled."""
+    study, rng = two_sexes(seed, *steps), np.random.default_rng(seed + 999)
+    cage = np.repeat(np.arange(4), 6) * 2 + np.tile([0, 1], 12)
+    if cages == "by gene":
+        study.values[:] += rng.normal(0, 0.2, (2000, 8))[:, cage]
+    if cages == "by factor":
+        study.values[400:] += rng.normal(0, 0.15, (1600, 3)) @ rng.normal(0, 1, (3, 8))[:, cage]
+    both = [trends(Dataset.of(study), DoseSettings(pool_groups=pool)) for pool in (False, True)]
+    found = np.add.reduceat([one.calls != 0 for one in both], [0, 200], axis=1, dtype=int)
+    return [bool(both[0].compound), *found.ravel()]
+
+
 if __name__ == "__main__":
     null_levels()
     for share in (0, 0.03, 1):
         print(share, *np.mean([two_plates(share, seed) for seed in SEEDS], axis=0).round())
+    responses = [(0.2, 0.2), (0.4, 0.2), (0.4, 0), (0.25, 0), (0.3, -0.3), (0, 0)]
+    for case in [*((steps, "") for steps in responses), ((0, 0), "by gene"), ((0, 0), "by factor")]:
+        print(*case, *np.mean([sexes(*case, seed) for seed in range(100, 140)], axis=0).round(2))

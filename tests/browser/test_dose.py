@@ -57,7 +57,9 @@ def test_benchmark_doses_follow_the_response_and_lead_to_a_genes_curve(user, sma
 
 def test_sexes_that_respond_differently_are_apart_until_pooled(user, server):
     data = server.library.add_dataset(Contents(two_sexes(1, 0.4, 0)), "Two sexes").id
-    assert "This is M (12 samples)" in user.open("dose", {"data": data}).sentence("multiples")
+    assert "M is analysed alone (12 samples)" in user.open("dose", {"data": data}).sentence(
+        "multiples"
+    )
     assert "average over it" in user.press("Pool the groups").sentence("multiples")
     user.press("Separate by sex")
     assert "This is the series F; in M," in user.page.inner_text("#results")

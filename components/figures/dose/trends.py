@@ -119,7 +119,7 @@ def agreement_table(
         "hovertemplate": "%{text} genes<extra></extra>",
         "meta": _OPENS_GROUP,
     }
-    layout = titled(*(f"Response to {name}" for name in reversed(names)))
+    layout = titled(*(f"Response: {name}" for name in reversed(names)))
     bare = BARE_AXIS | {"type": "category"}
     axes = {axis: spec | bare for axis, spec in layout.items()}
     return figure([cells], margin={"l": 70, "b": 56}, **axes)

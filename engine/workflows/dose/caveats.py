@@ -80,8 +80,7 @@ def separation_note(data: Dataset, settings: DoseSettings) -> str:
         return ""
     samples = counted(len(plan.series[compound].columns), "sample")
     return (
-        f"The response depends on {plan.split_by[-1]}, so each group is analysed alone. This is "
-        f"{compound} ({samples})."
+        f"The response depends on {plan.split_by[-1]}, so {compound} is analysed alone ({samples})."
     )
 
 

@@ -153,9 +153,14 @@ def methods_paragraph(data: Dataset, settings: DoseSettings) -> str:
 
 
 def _trend_methods(data: Dataset, settings: DoseSettings) -> Iterator[str]:
-    tested, noun = trends(data, settings), series_plan(data, settings).noun
-    design = series_design(data, settings, tested.compound)
-    of = f" of {tested.compound}" if tested.compound else ""
+    tested, plan = trends(data, settings), series_plan(data, settings)
+    design, noun = series_design(data, settings, tested.compound), plan.noun
+    if plan.leading:
+        yield (
+            f"The samples were separated by {plan.split_by[-1]}, as the data showed an interaction "
+            f"with {noun} and most trends were clearer within one group."
+        )
+    of = f" in the series {tested.compound}" if tested.compound else ""
     adjusting = f"{design.adjustment_phrase}, " if design.adjusted else ""
     yield (
         "For each gene, increasing and decreasing isotonic means were fitted over "

@@ -49,7 +49,7 @@ def test_a_choice_to_pool_is_kept_and_its_cost_is_said(choice):
     data, settings = Dataset.of(two_sexes(0, 0.4, 0)), DoseSettings(**choice)
     assert list(series_plan(data, settings).series) == [""]
     assert "these results average over it" in " ".join(WORKFLOW.notes(data, settings))
-    assert "This is M (12 samples)" in " ".join(WORKFLOW.notes(data, DEFAULTS))
+    assert "M is analysed alone (12 samples)" in " ".join(WORKFLOW.notes(data, DEFAULTS))
 
 
 @pytest.mark.parametrize("seed", range(4))
