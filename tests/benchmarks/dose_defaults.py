@@ -1,4 +1,4 @@
-"""The null levels, and the findings on two plates and in two sexes, of docs/methods/dose-response.md.
+"""The null levels, and the findings on two plates and in two sexes, of the dose-response methods.
 
 uv run python tests/benchmarks/dose_defaults.py
 """
