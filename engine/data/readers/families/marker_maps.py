@@ -84,10 +84,12 @@ def read_map(table: Table) -> MarkerMap:
     if len(far := np.flatnonzero(positions > _LEAST_BASE_PAIRS)):
         raise table.error(far[0], f"{positions[far[0]]:,g} cM is too far for a chromosome.")
     ends = positions.groupby(markers["chromosome"]).max()
-    if (ends > 0).sum() >= _FEWEST_CHROMOSOMES and ends.max() < _MOST_MORGANS:
-        notes.append(
-            f"Every chromosome of {table.name} ends within {ends.max():.2g} cM. If its positions "
-            "are morgans or kb, the scan is wrong: add a header such as 'chr marker morgans'."
+    is_short = (ends > 0).sum() >= _FEWEST_CHROMOSOMES and ends.max() < _MOST_MORGANS
+    if is_short and not unit and not plink:
+        raise InputError(
+            f"Every chromosome of {table.name} would end within {ends.max():.2g} cM, so its "
+            "positions may be morgans or kb. Name the unit in a header, such as 'chr marker "
+            "morgans' or 'chr marker cM'."
         )
     return MarkerMap(table.name, markers, plink, tuple(notes))
 

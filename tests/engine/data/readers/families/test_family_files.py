@@ -322,9 +322,12 @@ def test_a_maps_only_position_has_the_unit_of_its_title(read, title, position):
     assert families.markers["position_cm"].tolist() == [2.5]
 
 
-def test_a_map_that_is_too_short_for_centimorgans_is_noted(read):
-    notes = read(MERLIN | {"s.map": "1 a 2.8\n2 b 2.6\n3 c 2.2"}).notes
-    assert "ends within 2.8 cM" in notes[0]
+def test_a_map_that_is_too_short_for_centimorgans_must_name_its_unit(read):
+    short = "1 a 2.8\n2 b 2.6\n3 c 2.2"
+    with pytest.raises(InputError, match=r"s\.map would end within 2\.8 cM"):
+        read(MERLIN | {"s.map": short})
+    families = read(MERLIN | {"s.map": f"chr marker cM\n{short}"})
+    assert families.markers["position_cm"].tolist() == [2.8, 2.6, 2.2]
 
 
 def test_plinks_phenotypes_need_no_header(read):
