@@ -47,7 +47,18 @@ def sheet_columns(sheet: pd.DataFrame, conditions: Sequence[str]) -> dict[str, C
             columns[name] = numbers
         elif factor.unknown + 1 < len(factor.levels) < len(labels):
             columns[name] = factor
+    sex = next((columns[name] for name in columns if words.names_sex(name)), None)
+    for name in filter(words.names_individual, columns):
+        if isinstance(sex, Factor) and isinstance(numbered := columns[name], Factor):
+            columns[name] = _individuals(numbered, sex)
     return columns
+
+
+def _individuals(numbered: Factor, sex: Factor) -> Factor:
+    """Where most numbers occur in both sexes, male 1 and female 1 are two animals."""
+    both = Factor.crossed([numbered, sex])
+    is_reused = 1.5 * len(numbered.levels) < len(both.levels) < len(both.codes)
+    return both if is_reused and not numbered.unknown else numbered
 
 
 def nested_units(design: StudyDesign, columns: dict[str, Column]) -> dict[str, tuple[str, Factor]]:

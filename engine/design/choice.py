@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.engine.arrays import Bools, Ints, Texts
+from exprism.engine.arrays import Bools, Floats, Ints, Texts
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
 from exprism.engine.design import adjustment
@@ -15,6 +15,7 @@ from exprism.engine.design.columns import (
     as_numbers,
     column_roles,
     condition_labels,
+    is_batch_of_conditions,
     is_named_as_block,
     named_columns,
 )
@@ -102,7 +103,7 @@ def _is_none(adjust: Sequence[str] | None) -> bool:
 
 
 def interacting_column(study: Study, design: StudyDesign, adjust: Sequence[str] | None) -> str:
-    """A two-level factor, such as sex, that is replicated in every condition and clearly changes
+    """A two-level factor, such as sex, that is replicated across the conditions and clearly changes
     the response; "" if there is none. One that the user adjusts for is not a candidate."""
     if (
         design.conditions in ((), ("variety",))
@@ -114,16 +115,37 @@ def interacting_column(study: Study, design: StudyDesign, adjust: Sequence[str] 
     taken = {name.casefold() for name in adjust or ()}
     for name in column_roles(sheet, design.conditions).blocks:
         factor = Factor.of(sheet[name].tolist())
-        technical = is_named_as_block(name) or words.are_codes(factor.levels)
+        levels = [level for level in factor.levels if level]
+        technical = is_named_as_block(name) or words.are_codes(levels)
         if name.casefold() in taken or (technical and not words.names_sex(name)):
             continue
-        if len(factor.levels) == 2 and (design.cells.incidence.T @ factor.incidence).min() > 1:
-            matrix = np.hstack([_adjusted(study, design, None).matrix, factor.incidence])
+        if len(levels) == 2 and _is_replicated(design.cells, factor):
             screened = screening_values(study.values[:, design.samples], design.cells)
-            crossed = Factor.crossed([design.cells, factor])
-            if Residuals(screened, matrix).evidence(crossed.incidence).is_clear:
+            if _interacts(_adjusted(study, design, None), screened, name, factor):
                 return name
     return ""
+
+
+def _is_replicated(cells: Factor, factor: Factor) -> bool:
+    """Whether both levels are in every cell, nearly always twice, and few samples have neither."""
+    sizes = cells.incidence.T @ factor.incidence[:, :2]
+    is_known = factor.unknown <= max(1, len(factor.codes) / 10)
+    return bool(is_known and sizes.min() > 0 and (sizes > 1).mean() > 0.75)
+
+
+def _interacts(design: StudyDesign, screened: Floats, name: str, factor: Factor) -> bool:
+    """Samples of one animal or cage under one condition are averaged, as they are no replicates."""
+    crossed = Factor.crossed([design.cells, factor])
+    means = np.eye(len(design.samples))
+    if design.random_block:
+        block_name, block = design.random_block
+        is_unit = is_batch_of_conditions(block_name) and not block_name.startswith(f"{name} within")
+        # A column such as "group" may only spell out the combinations.
+        if is_unit or not block.groups(crossed):
+            units = Factor.crossed([block, crossed]).incidence
+            means = (units / units.sum(axis=0)).T
+    residuals = Residuals(means @ screened, means @ np.hstack([design.matrix, factor.incidence]))
+    return residuals.evidence(means @ crossed.incidence).is_clear
 
 
 def _conditions_only(

@@ -234,7 +234,7 @@ def _is_state(sheet: pd.DataFrame, name: str) -> bool:
 
 def _crossing(sheet: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """As many of the columns as leave replicates. A column such as "group", which only spells out
-    the combinations of others, gives way to those."""
+    the combinations of others, or of those and sex, gives way to them."""
     chosen: list[str] = []
     for name in names:
         wider = [*chosen, name]
@@ -245,6 +245,9 @@ def _crossing(sheet: pd.DataFrame, names: Sequence[str]) -> list[str]:
     for name in chosen:
         if len(_sizes(sheet, [name])) == cells:
             parts = _crossing(sheet, [other for other in names if other != name])
+            if len(_sizes(sheet, parts)) < cells:
+                sexes = [n for n in sheet if words.names_sex(n) and n not in names]
+                parts += [n for n in sexes if len(_sizes(sheet, [name, n])) == cells][:1]
             return parts if len(parts) > 1 and len(_sizes(sheet, parts)) == cells else [name]
     return chosen
 

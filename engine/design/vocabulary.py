@@ -51,6 +51,8 @@ names_stage = _Words(r"stage")
 names_cell_line = _Words(r"cell.?line")
 names_date = _Words(name_part("date"))
 names_sex = _Words(name_part("sex|gender"))
+names_individual = _Words(name_part("animal|mouse|rat|fish|subject|donor|patient|individual"))
+"""A subject that has one sex, as a litter or a family has not."""
 names_batch = _Words(
     r"batch|replicate|flow.?cell|extraction|isolation|processing|sequencing|technician"
     r"|(?:library|seq|hyb\w*|scan|read) (?:day|time|group)|"

@@ -1,7 +1,7 @@
 """The dose series of a study: their samples, levels and amounts."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from exprism.engine.arrays import Floats, Ints
 from exprism.engine.dose.batches import JOINER, DoseBatches
 from exprism.engine.errors import InputError
-from exprism.engine.wording import joined, listed
+from exprism.engine.wording import counted, joined, listed
 
 _LOGGED = re.compile(r"(?<![a-z])(log|ln)(?![a-z])|^log", re.IGNORECASE)
 
@@ -72,21 +72,52 @@ class SeriesPlan:
     """What the levels of the factor are called."""
     untreated: int = 0
     """How many samples were left out, as the vehicle is the control."""
-    leading: dict[str, str] = field(default_factory=dict)
-    """If the last of `split_by` parts the series because its groups respond differently: for each
-    series before that, the name of its more responsive part."""
+    parted_by: str = ""
+    """A further column, such as sex, that parts only the series whose response depends on it."""
+    parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each of those, the names of the series that replace it, the more responsive first."""
 
-    def holding(self, columns: Ints) -> str:
-        """The name of the series that has most of these columns."""
+    def with_parts(self, name: str, finer: "SeriesPlan", groups: list[Ints]) -> "SeriesPlan":
+        """With one series replaced by those of a finer plan that hold these groups of columns."""
+        parts = tuple(map(finer._holding, groups))
+        series: dict[str, Series] = {}
+        for other, one in self.series.items():
+            finest = {part: finer.series[part] for part in finer.series if part in parts}
+            series |= finest if other == name else {other: one}
+        column, notes = finer.split_by[-1], self.notes
+        used = np.concatenate([series[part].columns for part in parts])
+        if unknown := len(np.setdiff1d(self.series[name].columns, used)):
+            notes += (
+                f"Left out of {listed(parts)}: {counted(unknown, 'sample')} with no {column}.",
+            )
+        replaced = self.parts | {name: parts}
+        return replace(self, series=series, notes=notes, parted_by=column, parts=replaced)
+
+    def _holding(self, columns: Ints) -> str:
         return max(self.series, key=lambda name: np.isin(self.series[name].columns, columns).sum())
+
+    def parts_with(self, name: str) -> tuple[str, ...]:
+        """The `parts` of which this series is one; empty if it is whole."""
+        return next((parts for parts in self.parts.values() if name in parts), ())
+
+    @property
+    def separating(self) -> tuple[str, ...]:
+        """The columns that part any series."""
+        return self.split_by + (self.parted_by,) * bool(self.parts)
 
     def name(self, wanted: str | None) -> str:
         """The name of the wanted series, in whatever letter case, or of the first. A series that
-        was parted for its responses stands for its `leading` part."""
-        for known_as, name in (self.leading | {name: name for name in self.series}).items():
-            if wanted is None or known_as.casefold() == wanted.strip().casefold():
+        was parted stands for the first of its `parts`."""
+        if wanted is None and self.series:
+            first = next(iter(self.series))
+            return (*self.parts_with(first), first)[0]
+        names = {whole: parts[0] for whole, parts in self.parts.items()}
+        for known_as, name in (names | {name: name for name in self.series}).items():
+            if known_as.casefold() == (wanted or "").strip().casefold():
                 return name
-        known = f"Choose from {listed(self.series, 20)}." if self.split_by else "It has one series."
+        known = (
+            f"Choose from {listed(self.series, 20)}." if self.separating else "It has one series."
+        )
         raise InputError(f"This study has no compound '{wanted}'. {known}")
 
     def obstacle(self, name: str) -> str:

@@ -1,7 +1,5 @@
 """Whether the groups of a series, such as its sexes, show their trends better apart or pooled."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import stdtr
 
@@ -10,6 +8,7 @@ from exprism.engine.data.study import Study
 from exprism.engine.design.evidence import Residuals, screening_values
 from exprism.engine.design.factors import Factor, basis, remainder
 from exprism.engine.design.study_design import StudyDesign
+from exprism.engine.design.vocabulary import names_sex
 from exprism.engine.multiple_testing import q_values
 
 _FDR = 0.05
@@ -17,48 +16,48 @@ _MIN_TREND_RATIO = 2.0
 """Of the groups' difference in trend to their other differences, for each degree of freedom."""
 
 
-@dataclass(frozen=True)
-class GroupTrends:
-    """Of the screened genes with a trend in a group or in the pool, how many show it best where."""
+def sex_with_own_doses(study: Study, design: StudyDesign) -> str:
+    """The column of sex, if each has its controls and replicates at two doses, one of which the
+    other lacks; or ""."""
+    for name in filter(names_sex, study.factors):
+        sexes = Factor.of(study.factors[name].iloc[design.samples].tolist())
+        if len(sexes.levels) - sexes.unknown != 2 or (design.cells.codes < 0).any():
+            continue
+        sizes = design.cells.incidence.T @ sexes.incidence[:, :2]
+        has_series = (sizes[0] > 0) & ((sizes[1:] > 1).sum(axis=0) > 1)
+        if (has_series & ((sizes > 1) & (sizes[:, ::-1] == 0)).any(axis=0)).all():
+            return str(name)
+    return ""
 
-    apart: int
-    pooled: int
-    most_responsive: Ints
-    """The study's columns of the group in which most genes have a trend."""
 
+def groups_apart(study: Study, design: StudyDesign, column: str) -> list[Ints]:
+    """The study's columns in each of two groups, first the group in which more genes have a trend.
+    Empty unless they have their own doses, or most genes with a trend show it more clearly in one
+    group than in the pool.
 
-def group_trends(study: Study, design: StudyDesign, column: str) -> GroupTrends | None:
-    """Compare each gene's t for a slope over the doses' ranks, in each group and in all.
-
-    None if a group could not be analysed alone, as it lacks replicates or has one cage a dose.
+    Clarity is the size of a gene's t for a slope over the doses' ranks.
     """
     groups = Factor.of(study.factors[column].iloc[design.samples].tolist())
     crossed = Factor.crossed([design.cells, groups])
-    name, block = design.random_block or ("", crossed)
-    is_caged = name in study.factors and block.groups(crossed)
-    if is_caged or (design.cells.incidence.T @ groups.incidence).min() < 2:
-        return None
     screened = screening_values(study.values[:, design.samples], crossed)
     model = basis(np.hstack([design.matrix, crossed.incidence]))
     df = len(model) - model.shape[1]
     noise = np.sqrt(np.square(remainder(screened, model)).sum(axis=0) / max(df, 1))
-    slopes = _slopes(design, groups)
-    t = np.abs(slopes.T @ screened[:, noise > 1e-8]) / noise[noise > 1e-8]
+    t = np.abs(_slopes(design, groups).T @ screened[:, noise > 1e-8]) / noise[noise > 1e-8]
     found = np.array([q_values(2 * stdtr(df, -row)) <= _FDR for row in t])
-    apart = t[:-1].max(axis=0) > t[-1] * (1 + 1e-9)
-    if not _differ_in_trend(screened, design, groups):
-        apart[:] = False
-    responding, best = found.any(axis=0), found[:-1].sum(axis=1).argmax()
-    return GroupTrends(
-        int((responding & apart).sum()),
-        int((responding & ~apart).sum()),
-        design.samples[groups.codes == best],
-    )
+    clearer_apart = (t[:2].max(axis=0) > t[2])[found.any(axis=0)]
+    differ = 2 * clearer_apart.sum() > len(clearer_apart)
+    differ = differ and _differ_in_trend(screened, design, groups)
+    if not differ and column != sex_with_own_doses(study, design):
+        return []
+    order = np.argsort(-found[:2].sum(axis=1), kind="stable")
+    return [design.samples[groups.codes == group] for group in order]
 
 
 def _slopes(design: StudyDesign, groups: Factor) -> Floats:
-    """(samples, groups + 1) contrasts of length one, free of what is adjusted for."""
-    ranks = design.cells.codes[:, None] * np.column_stack([groups.incidence, groups.codes >= 0])
+    """(samples, 3) unit contrasts for each group and the pool, free of what is adjusted for."""
+    members = np.column_stack([groups.incidence[:, :2], np.ones(len(groups.codes))])
+    ranks = design.cells.codes[:, None] * members
     slopes = remainder(ranks, basis(np.hstack([*design.adjustments.values(), groups.incidence])))
     return np.asarray(slopes / np.linalg.norm(slopes, axis=0))
 

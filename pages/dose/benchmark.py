@@ -28,7 +28,12 @@ from exprism.engine.workflows.dose.benchmark_text import (
 )
 from exprism.engine.workflows.dose.caveats import confounding, grouping_notes, resolution_warning
 from exprism.engine.workflows.dose.clusters import cluster_labels
-from exprism.engine.workflows.dose.departures import Potency, potencies
+from exprism.engine.workflows.dose.departures import (
+    Potency,
+    most_sensitive_first,
+    potencies,
+    with_other_parts,
+)
 from exprism.engine.workflows.dose.series import chosen_compound, series_design, series_plan
 from exprism.engine.workflows.shared_steps import NO_SETS, require_matching_sets
 from exprism.pages.dose.controls import doses_are_amounts
@@ -54,8 +59,9 @@ def _overlaid(view: DoseView) -> tuple[str, ...]:
     """The chosen compound, and others whose doses are amounts in the same unit."""
     plan, chosen = series_plan(view.data, view.settings), chosen_compound(view.data, view.settings)
     alike = (name for name, one in plan.series.items() if one.unit == plan.series[chosen].unit)
-    others = [name for name in alike if name != chosen and not plan.obstacle(name)]
-    return (chosen, *others)[:_MOST_COMPOUNDS]
+    others = (name for name in alike if not plan.obstacle(name))
+    names = dict.fromkeys([*with_other_parts(view.data, view.settings), *others])
+    return tuple(names)[:_MOST_COMPOUNDS]
 
 
 def _potencies(view: DoseView) -> dict[str, Potency]:
@@ -107,9 +113,10 @@ def _accumulation(view: DoseView) -> Chart | Text:
             "starts to respond."
         )
     try:
-        results, first = _potencies(view), _potency(view)
+        results = _potencies(view)
+        first = results[most_sensitive_first(view.data, view.settings, results)[0]]
         bmds = {name: one.kept.set_index("gene")["bmd"] for name, one in results.items()}
-        sentence = headline(view.data, view.settings, first)
+        sentence = headline(view.data, view.settings, results)
         departure = next(iter(first.departures), None)
     except SlowStepError:
         # The table of points of departure needs the same step, and starts its job.
@@ -133,7 +140,7 @@ def _departures(view: DoseView) -> Table | Text:
     tables = {name: one.departure_table for name, one in _potencies(view).items()}
     table = pd.concat(tables, names=["compound"]).reset_index(0).reset_index(drop=True)
     if table.empty:
-        return Text(headline(view.data, view.settings, _potency(view)))
+        return Text(headline(view.data, view.settings, _potencies(view)))
     _, unit = _doses_and_unit(view)
     columns = ["basis", "genes", *_DEPARTURE_HEADERS]
     return Table(

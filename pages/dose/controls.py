@@ -43,7 +43,7 @@ def _dose_choices(view: DoseView) -> dict[str, str]:
 
 
 def _split_choices(view: DoseView) -> dict[str, str]:
-    names = (*sheet_factors(view.data, view.settings)[1], *_plan(view).split_by)
+    names = (*sheet_factors(view.data, view.settings)[1], *_plan(view).separating)
     return {name: name for name in names if name != _plan(view).factor}
 
 
@@ -99,7 +99,7 @@ GROUPS = (
             Control(
                 "split_by",
                 _split_choices,
-                lambda view: _plan(view).split_by,
+                lambda view: _plan(view).separating,
                 when=lambda view: bool(_split_choices(view)),
             ),
             adjust_control(_design),

@@ -116,8 +116,10 @@ def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:
     buttons, plan = suspect_buttons(view), series_plan(view.data, view.settings)
     compound = chosen_compound(view.data, view.settings)
     if name := response_modifier(view.data, view.settings, compound):
-        buttons[f"Separate by {name[:24]}"] = {"split-by": [*plan.split_by, name]}
-    if plan.leading:
+        buttons[f"Separate by {name[:24]}"] = {
+            "split-by": list(dict.fromkeys([*plan.separating, name]))
+        }
+    if plan.parts_with(compound):
         buttons["Pool the groups"] = {"pool-groups": True}
     return buttons
 

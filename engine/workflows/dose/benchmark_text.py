@@ -22,7 +22,12 @@ from exprism.engine.dose.bmd.protocols import (
 from exprism.engine.dose.series import Series
 from exprism.engine.wording import counted, joined
 from exprism.engine.workflows.dose import benchmark
-from exprism.engine.workflows.dose.departures import Potency, potency
+from exprism.engine.workflows.dose.departures import (
+    Potency,
+    most_sensitive_first,
+    part_potencies,
+    potency,
+)
 from exprism.engine.workflows.dose.series import chosen_compound, series_plan
 from exprism.engine.workflows.dose_settings import DoseSettings
 
@@ -59,9 +64,18 @@ def set_rule(protocol: Protocol) -> str:
     return f"at least {FEWEST_GENES_IN_A_SET} genes{share}"
 
 
-def headline(data: Dataset, settings: DoseSettings, result: Potency) -> str:
-    """The chosen compound's point of departure, or why there is none."""
-    compound = chosen_compound(data, settings)
+def headline(data: Dataset, settings: DoseSettings, results: dict[str, Potency]) -> str:
+    """The chosen compound's point of departure, or why there is none. That of a parted series is
+    its more sensitive part's."""
+    chosen = chosen_compound(data, settings)
+    lowest = most_sensitive_first(data, settings, results)[0]
+    sentence = _departure_sentence(data, settings, lowest, results[lowest])
+    return sentence if lowest == chosen else f"{lowest} is more sensitive than {chosen}. {sentence}"
+
+
+def _departure_sentence(
+    data: Dataset, settings: DoseSettings, compound: str, result: Potency
+) -> str:
     series = series_plan(data, settings).series[compound]
     if not result.active:
         doses = f"doses of one {joined(series.batches.columns)}" if series.batches else "doses"
@@ -146,7 +160,7 @@ def benchmark_notes(data: Dataset, settings: DoseSettings) -> Iterator[str]:
             f"A BMD but no response at q ≤ {ACTIVITY_FDR}, so no part in gene sets or points of "
             f"departure: {counted(idle, 'gene')}."
         )
-    yield headline(data, settings, result)
+    yield headline(data, settings, part_potencies(data, settings))
 
 
 def benchmark_methods(data: Dataset, settings: DoseSettings) -> str:

@@ -74,14 +74,14 @@ def pooling_warning(data: Dataset, settings: DoseSettings) -> str:
 
 
 def separation_note(data: Dataset, settings: DoseSettings) -> str:
-    """Says so if the series were parted because groups respond differently."""
+    """Says so if the chosen series is one group of a parted series."""
     plan, compound = series_plan(data, settings), chosen_compound(data, settings)
-    if not plan.leading:
+    if not (parts := plan.parts_with(compound)):
         return ""
+    same_doses = len({plan.series[name].labels for name in parts}) == 1
+    cause = "The response depends on" if same_doses else f"The {plan.noun}s differ by"
     samples = counted(len(plan.series[compound].columns), "sample")
-    return (
-        f"The response depends on {plan.split_by[-1]}, so {compound} is analysed alone ({samples})."
-    )
+    return f"{cause} {plan.parted_by}, so {compound} is analysed alone ({samples})."
 
 
 def grouping_notes(data: Dataset, settings: DoseSettings) -> list[str]:

@@ -1,5 +1,6 @@
 """The dose-response steps from the genes' benchmark doses to gene sets and points of departure."""
 
+import math
 from dataclasses import asdict, dataclass, fields
 
 import pandas as pd
@@ -12,7 +13,7 @@ from exprism.engine.dose.bmd.protocols import PROTOCOLS
 from exprism.engine.dose.bmd.selection import BELOW_THE_DOSES
 from exprism.engine.steps import Cost, step
 from exprism.engine.workflows.dose import benchmark
-from exprism.engine.workflows.dose.series import chosen_compound
+from exprism.engine.workflows.dose.series import chosen_compound, series_plan
 from exprism.engine.workflows.dose_settings import DoseSettings
 from exprism.engine.workflows.shared_steps import membership
 
@@ -35,6 +36,14 @@ class Potency:
     active: bool
     below_the_doses: int
     """The genes that have made their whole response at the lowest dose, and so have no BMD."""
+
+    @property
+    def headline_dose(self) -> float:
+        """The point of departure: 0 if it lies below the doses, and infinite if there is none."""
+        if not self.departures:
+            return math.inf
+        first = self.departures[0]
+        return 0 if first.basis == departure.BELOW_THE_LOWEST_DOSE else first.bmdl
 
     @property
     def departure_table(self) -> pd.DataFrame:
@@ -83,7 +92,37 @@ def potencies(
     return {name: _potency(data, settings, name, collection) for name in compounds}
 
 
+def with_other_parts(data: Dataset, settings: DoseSettings) -> tuple[str, ...]:
+    """The chosen series and, if it only stands for a parted series, the other part."""
+    plan, chosen = series_plan(data, settings), chosen_compound(data, settings)
+    if chosen.casefold() == (settings.compound or "").strip().casefold():
+        return (chosen,)
+    others = (name for name in plan.parts_with(chosen) if not plan.obstacle(name))
+    return tuple(dict.fromkeys([chosen, *others]))
+
+
+def part_potencies(data: Dataset, settings: DoseSettings) -> dict[str, Potency]:
+    """Of the series `with_other_parts`, with the data's gene sets."""
+    return potencies(data, settings, with_other_parts(data, settings), data.gene_sets)
+
+
 def potency(data: Dataset, settings: DoseSettings) -> Potency:
-    """Of the chosen compound, with the data's gene sets."""
-    compound = chosen_compound(data, settings)
-    return potencies(data, settings, (compound,), data.gene_sets)[compound]
+    """Of the chosen compound."""
+    return part_potencies(data, settings)[chosen_compound(data, settings)]
+
+
+def most_sensitive_first(
+    data: Dataset, settings: DoseSettings, results: dict[str, Potency]
+) -> list[str]:
+    """The series `with_other_parts`, by their points of departure."""
+    return sorted(with_other_parts(data, settings), key=lambda name: results[name].headline_dose)
+
+
+def departure_table(data: Dataset, settings: DoseSettings) -> pd.DataFrame:
+    """The points of departure. Those of a parted series are each part's, in a column `series`."""
+    results = part_potencies(data, settings)
+    if len(results) == 1:
+        return potency(data, settings).departure_table
+    names = most_sensitive_first(data, settings, results)
+    tables = (results[name].departure_table.assign(series=name) for name in names)
+    return pd.concat(tables, ignore_index=True)

@@ -13,6 +13,7 @@ from exprism.engine.workflows.dose import benchmark_text
 from exprism.engine.workflows.dose.caveats import (
     confounding,
     resolution_warning,
+    separation_note,
     steps_given_up,
     trend_warnings,
 )
@@ -93,7 +94,7 @@ def _series_notes(data: Dataset, settings: DoseSettings, tested: Trends) -> Iter
     yield f"The levels of '{plan.factor}', in order, are {levels}. The first is the control."
     if len(plan.series) > 1:
         yield (
-            f"By {listed(plan.split_by)} there are {len(plan.series)} series "
+            f"By {listed(plan.separating)} there are {len(plan.series)} series "
             f"({listed(plan.series, 10)}). These results are for '{tested.compound}'; the setting "
             "'compound' picks another."
         )
@@ -153,13 +154,9 @@ def methods_paragraph(data: Dataset, settings: DoseSettings) -> str:
 
 
 def _trend_methods(data: Dataset, settings: DoseSettings) -> Iterator[str]:
-    tested, plan = trends(data, settings), series_plan(data, settings)
-    design, noun = series_design(data, settings, tested.compound), plan.noun
-    if plan.leading:
-        yield (
-            f"The samples were separated by {plan.split_by[-1]}, as the data showed an interaction "
-            f"with {noun} and most trends were clearer within one group."
-        )
+    tested, noun = trends(data, settings), series_plan(data, settings).noun
+    design = series_design(data, settings, tested.compound)
+    yield separation_note(data, settings)
     of = f" in the series {tested.compound}" if tested.compound else ""
     adjusting = f"{design.adjustment_phrase}, " if design.adjusted else ""
     yield (

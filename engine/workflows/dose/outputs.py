@@ -7,7 +7,7 @@ from exprism.engine.design.marking import marked
 from exprism.engine.tables import Outputs
 from exprism.engine.workflows.dose import benchmark, tables
 from exprism.engine.workflows.dose.caveats import confounders
-from exprism.engine.workflows.dose.departures import potency
+from exprism.engine.workflows.dose.departures import departure_table, potency
 from exprism.engine.workflows.dose.series import chosen_compound, series_design, series_plan
 from exprism.engine.workflows.dose_settings import DoseSettings
 
@@ -25,7 +25,7 @@ def output_tables(data: Dataset, settings: DoseSettings) -> Outputs:
         outputs |= {
             "bmd-models": benchmark.model_table(data, settings, compound, None),
             "bmd": result.genes,
-            "departure": result.departure_table,
+            "departure": departure_table(data, settings),
         }
         if result.sets is not None:
             outputs["bmd-sets"] = result.sets

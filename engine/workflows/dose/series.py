@@ -23,7 +23,7 @@ from exprism.engine.dose.columns import dose_factors
 from exprism.engine.dose.isotonic import Fit, fit_isotonic
 from exprism.engine.dose.series import Series, SeriesPlan
 from exprism.engine.dose.sheet import read_series
-from exprism.engine.dose.subgroups import group_trends
+from exprism.engine.dose.subgroups import groups_apart, sex_with_own_doses
 from exprism.engine.steps import Cost, step
 from exprism.engine.workflows.dose_settings import DoseSettings
 
@@ -57,21 +57,21 @@ def _plan(study: Study, settings: DoseSettings, split_by: Sequence[str] | None) 
 
 
 def _separated(study: Study, settings: DoseSettings, plan: SeriesPlan) -> SeriesPlan:
-    """The plan, parted by a column such as sex if most trends are clearer in one of its groups."""
-    modifiers = (_modifier(study, plan, series, settings) for series in plan.series.values())
-    if not (column := next(filter(None, modifiers), "")):
-        return plan
-    trends = {}
-    for name, series in plan.series.items():
-        found = group_trends(study, _design(study, plan, series, settings), column)
-        if found is None:
-            return plan
-        trends[name] = found
-    if sum(one.apart - one.pooled for one in trends.values()) <= 0:
+    """The plan with each series parted, if its groups differ in their doses or trends."""
+    modifiers = {
+        name: _modifier(study, plan, one, settings)
+        or sex_with_own_doses(study, _doses_only(plan, one))
+        for name, one in plan.series.items()
+    }
+    column = next(filter(None, modifiers.values()), "")
+    if not column or column.casefold() in map(str.casefold, settings.adjust or ()):
         return plan
     parted = _plan(study, settings, (*plan.split_by, column))
-    leading = {name: parted.holding(one.most_responsive) for name, one in trends.items()}
-    return replace(parted, leading=leading)
+    for name in (name for name, modifier in modifiers.items() if modifier == column):
+        design = _design(study, plan, plan.series[name], settings)
+        if groups := groups_apart(study, design, column):
+            plan = plan.with_parts(name, parted, groups)
+    return plan
 
 
 def chosen_compound(data: Dataset, settings: DoseSettings) -> str:
@@ -145,7 +145,8 @@ def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
     # Naming the dye keeps a control that has one to itself as the arrays' reference.
     others += ["dye"] * bool(plan.series[compound].references)
     adjust = tuple(others) or ("none",)
-    return replace(settings, adjust=adjust, split_by=plan.split_by, compound=compound)
+    split_by = plan.split_by + (plan.parted_by,) * bool(plan.parts_with(compound))
+    return replace(settings, adjust=adjust, split_by=split_by, compound=compound)
 
 
 def _model_cost(data: Dataset, settings: DoseSettings, compound: str) -> Cost:

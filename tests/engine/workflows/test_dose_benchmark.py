@@ -10,7 +10,7 @@ from exprism.engine.data.study import Study
 from exprism.engine.dose.bmd.departure import order_statistic
 from exprism.engine.errors import InputError
 from exprism.engine.workflows.dose import WORKFLOW, benchmark_text
-from exprism.engine.workflows.dose.departures import potency
+from exprism.engine.workflows.dose.departures import part_potencies
 from exprism.engine.workflows.dose_settings import DoseSettings
 
 from reference.bmd_definitions import simulated_curves
@@ -33,7 +33,7 @@ def settings(**options):
 
 
 def headline(data, options):
-    return benchmark_text.headline(data, options, potency(data, options))
+    return benchmark_text.headline(data, options, part_potencies(data, options))
 
 
 def run(data, **options):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from exprism.engine.data.dataset import Dataset
+from exprism.engine.data.study import Study
 from exprism.engine.workflows.dose import WORKFLOW
 from exprism.engine.workflows.dose.series import series_plan
 from exprism.engine.workflows.dose.trends import only_across_batches, trends
@@ -65,12 +66,15 @@ def test_a_sex_with_one_recorded_cage_a_dose_is_not_analysed_alone():
     assert shown(replace(study, factors=caged)).compound == ""
 
 
-def test_a_compound_stands_for_its_own_more_responsive_sex():
-    first, second = two_sexes(0, 0.4, 0), two_sexes(0, 0, 0.4)
+def two_compounds(first, second):
     sheets = [first.factors.assign(compound="A"), second.factors.assign(compound="B")]
     noise = np.random.default_rng(1).normal(0, 0.1, second.values.shape)
     values = pd.DataFrame(np.hstack([first.values, second.values + noise]))
-    study = type(first).from_frame(values, pd.concat(sheets, ignore_index=True))
+    return Study.from_frame(values, pd.concat(sheets, ignore_index=True))
+
+
+def test_a_compound_stands_for_its_own_more_responsive_sex():
+    study = two_compounds(two_sexes(0, 0.4, 0), two_sexes(0, 0, 0.4))
     names = [shown(study, DoseSettings(compound=c)).compound for c in (None, "b", "B / M")]
     assert names == ["A / M", "B / F", "B / M"]
 
@@ -82,3 +86,42 @@ def test_genes_lost_to_batches_are_those_of_the_sex_on_show():
     result = trends(data, DEFAULTS)
     assert result.compound == "M"
     assert ((result.calls != 0) | only_across_batches(data, DEFAULTS))[:200].all()
+
+
+def with_sheet(study, **columns):
+    return replace(study, factors=study.factors.assign(**columns))
+
+
+def test_each_compound_is_judged_alone():
+    study = two_compounds(two_sexes(0, 0.4, 0), two_sexes(0, 0.2, 0.2))
+    assert list(series_plan(Dataset.of(study), DEFAULTS).series) == ["A / F", "A / M", "B"]
+
+
+def test_a_column_of_groups_is_no_cage():
+    assert shown(with_sheet(two_sexes(0, 0.4, 0), group=[f"g{n}" for n in CAGE])).compound == "M"
+
+
+def test_a_sample_of_unknown_sex_is_left_out_and_counted():
+    study = two_sexes(0, 0.4, 0)
+    data = Dataset.of(with_sheet(study, sex=study.factors["sex"].mask(np.arange(24) == 9, "")))
+    assert len(trends(data, DEFAULTS).series.columns) == 11
+    assert "1 sample with no sex" in " ".join(WORKFLOW.notes(data, DEFAULTS))
+
+
+def test_sexes_with_their_own_doses_are_apart():
+    doses = np.array([0, 0, 3, 1, 9, 2, 27, 4])[CAGE].astype(str)
+    data = Dataset.of(with_sheet(two_sexes(0, 0.4, 0), dose=doses))
+    assert np.count_nonzero(trends(data, DEFAULTS).calls[:200]) > 190
+    assert "The doses differ by sex, so M is" in " ".join(WORKFLOW.notes(data, DEFAULTS))
+
+
+def test_the_point_of_departure_is_that_of_the_more_sensitive_sex():
+    study = two_sexes(0, 0.4, 0)
+    steep = np.outer(np.resize([1.5, -1.5], 60), CAGE // 2 * (1 - CAGE % 2))
+    study.values[400:460] += steep
+    data, settings = Dataset.of(study), DoseSettings(bmd=True)
+    table = WORKFLOW.tables(data, settings)["departure"]
+    assert list(table["series"].unique()) == ["F", "M"]
+    assert "F is more sensitive than M" in WORKFLOW.notes(data, settings)[-1]
+    own = WORKFLOW.tables(data, replace(settings, compound="M"))["departure"]
+    assert own["bmdl"][0] > 2 * table["bmdl"][0]

@@ -11,12 +11,13 @@ import pandas as pd
 from exprism.engine.arrays import Texts
 from exprism.engine.data.readers.text import words
 from exprism.engine.data.readers.text.numbers import Notation
-from exprism.engine.design.vocabulary import names_amount, names_yield
+from exprism.engine.design.vocabulary import names_amount, names_sex, names_yield
 from exprism.engine.dose.amounts import read_amounts
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, listed
 
 _UNKNOWN = {"NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "<NA>"}
+_SEXES = {"m": "male", "f": "female"}
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|sep|sept|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"(?im)^(?:\d\d?[-./ ] ?{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d(?: 00:00:00)?"
@@ -52,7 +53,9 @@ def spellings(counts: Counter[str], factor: str, notes: list[str]) -> dict[str, 
     spelling = {}
     for label, _ in counts.most_common():
         key = words.folded(label).rstrip(".")
-        if cased or (key.isalpha() and len(set(key)) == 1):
+        if names_sex(factor) and not cased:
+            key = _SEXES.get(key, key)
+        elif cased or (key.isalpha() and len(set(key)) == 1):
             key = label
         spelling[label] = (
             "" if label in _UNKNOWN else usual.setdefault(amounts.get(label, key), label)
