@@ -82,6 +82,11 @@ def test_a_view_from_before_suspects_were_left_out_keeps_its_samples(site):
     assert view_query(site.library, view) == {"data": "example-prepare", "keep-suspects": "yes"}
 
 
+def test_a_view_from_before_groups_were_parted_keeps_them_pooled(site):
+    view = site.library.add_view("dose", {"data": "example-dose"}, "Old")
+    assert opened(site, view).settings.pool_groups is True
+
+
 def test_a_view_from_before_sibs_were_joined_keeps_its_pedigree(site):
     view = site.library.add_view("linkage", {"data": "example-linkage"}, "Old")
     assert opened(site, view).settings.join_sibs is False

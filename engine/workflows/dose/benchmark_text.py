@@ -70,7 +70,9 @@ def headline(data: Dataset, settings: DoseSettings, results: dict[str, Potency])
     chosen = chosen_compound(data, settings)
     lowest = most_sensitive_first(data, settings, results)[0]
     sentence = _departure_sentence(data, settings, lowest, results[lowest])
-    return sentence if lowest == chosen else f"{lowest} is more sensitive than {chosen}. {sentence}"
+    if lowest == chosen:
+        return sentence
+    return f"{lowest} is more sensitive than {chosen}, so the figures are for {lowest}. {sentence}"
 
 
 def _departure_sentence(
