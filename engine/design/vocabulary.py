@@ -51,7 +51,9 @@ names_stage = _Words(r"stage")
 names_cell_line = _Words(r"cell.?line")
 names_date = _Words(name_part("date"))
 names_sex = _Words(name_part("sex|gender"))
-names_individual = _Words(name_part("animal|mouse|rat|fish|subject|donor|patient|individual"))
+names_individual = _Words(
+    r"^(?:animal|mouse|rat|fish|subject|donor|patient|individual)[\W_]*(?:id|no|nr|num|number)?\W*$"
+)
 """A subject that has one sex, as a litter or a family has not."""
 names_batch = _Words(
     r"batch|replicate|flow.?cell|extraction|isolation|processing|sequencing|technician"

@@ -27,7 +27,9 @@ def test_spellings_of_a_sex_are_one_level():
     assert levels(["M", "m"], "allele", []) == ["M", "m"]
 
 
-@pytest.mark.parametrize(("column", "count"), [("animal", 8), ("litter", 4)])
+@pytest.mark.parametrize(
+    ("column", "count"), [("animal", 8), ("Mouse_ID", 8), ("litter", 4), ("donor site", 4)]
+)
 def test_animals_numbered_in_each_sex_are_told_apart(column, count):
     number = np.arange(16) % 4
     own = np.eye(count)[(number + 4 * (SEX == "M")) % count]
