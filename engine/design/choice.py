@@ -136,7 +136,7 @@ def _is_replicated(cells: Factor, factor: Factor) -> bool:
 def _interacts(design: StudyDesign, screened: Floats, name: str, factor: Factor) -> bool:
     """Samples of one animal or cage under one condition are averaged, as they are no replicates."""
     crossed = Factor.crossed([design.cells, factor])
-    means = np.eye(len(design.samples))
+    matrix, interaction = np.hstack([design.matrix, factor.incidence]), crossed.incidence
     if design.random_block:
         block_name, block = design.random_block
         is_unit = is_batch_of_conditions(block_name) and not block_name.startswith(f"{name} within")
@@ -144,8 +144,8 @@ def _interacts(design: StudyDesign, screened: Floats, name: str, factor: Factor)
         if is_unit or not block.groups(crossed):
             units = Factor.crossed([block, crossed]).incidence
             means = (units / units.sum(axis=0)).T
-    residuals = Residuals(means @ screened, means @ np.hstack([design.matrix, factor.incidence]))
-    return residuals.evidence(means @ crossed.incidence).is_clear
+            screened, matrix, interaction = means @ screened, means @ matrix, means @ interaction
+    return Residuals(screened, matrix).evidence(interaction).is_clear
 
 
 def _conditions_only(

@@ -80,12 +80,12 @@ class SeriesPlan:
     def with_parts(self, name: str, finer: "SeriesPlan", groups: list[Ints]) -> "SeriesPlan":
         """With one series replaced by those of a finer plan that hold these groups of columns."""
         parts = tuple(map(finer._holding, groups))
+        replacing = {part: one for part, one in finer.series.items() if part in parts}
         series: dict[str, Series] = {}
         for other, one in self.series.items():
-            finest = {part: finer.series[part] for part in finer.series if part in parts}
-            series |= finest if other == name else {other: one}
+            series |= replacing if other == name else {other: one}
         column, notes = finer.split_by[-1], self.notes
-        used = np.concatenate([series[part].columns for part in parts])
+        used = np.concatenate([one.columns for one in replacing.values()])
         if unknown := len(np.setdiff1d(self.series[name].columns, used)):
             notes += (
                 f"Left out of {listed(parts)}: {counted(unknown, 'sample')} with no {column}.",

@@ -47,7 +47,7 @@ def groups_apart(study: Study, design: StudyDesign, column: str) -> list[Ints]:
     found = np.array([q_values(2 * stdtr(df, -row)) <= _FDR for row in t])
     clearer_apart = (t[:2].max(axis=0) > t[2])[found.any(axis=0)]
     differ = 2 * clearer_apart.sum() > len(clearer_apart)
-    differ = differ and _differ_in_trend(screened, design, groups)
+    differ = differ and _differ_in_trend(screened, design, groups, crossed)
     if not differ and column != sex_with_own_doses(study, design):
         return []
     order = np.argsort(-found[:2].sum(axis=1), kind="stable")
@@ -62,11 +62,13 @@ def _slopes(design: StudyDesign, groups: Factor) -> Floats:
     return np.asarray(slopes / np.linalg.norm(slopes, axis=0))
 
 
-def _differ_in_trend(screened: Floats, design: StudyDesign, groups: Factor) -> bool:
+def _differ_in_trend(
+    screened: Floats, design: StudyDesign, groups: Factor, crossed: Factor
+) -> bool:
     """Unrecorded cages part the groups too, but no more along the doses than in any other way."""
     residuals = Residuals(screened, np.hstack([design.matrix, groups.incidence]))
     slopes = design.cells.codes[:, None] * groups.incidence
-    crossed = Factor.crossed([design.cells, groups]).incidence
-    in_trend, in_all = (residuals.evidence(columns).ratio - 1 for columns in (slopes, crossed))
+    in_trend = residuals.evidence(slopes).ratio - 1
+    in_all = residuals.evidence(crossed.incidence).ratio - 1
     steps = len(design.cells.levels) - 1
     return steps == 1 or in_trend > _MIN_TREND_RATIO * (steps * in_all - in_trend) / (steps - 1)

@@ -18,7 +18,7 @@ from exprism.engine.workflows.dose_settings import DoseSettings
 
 sys.path.append(str(Path(__file__).parents[1]))
 from support.designs import sheet, simulated
-from support.dose import NULL_STUDIES, two_sexes
+from support.dose import CAGE, NULL_STUDIES, two_sexes
 
 SEEDS = range(1, 11)
 
@@ -48,11 +48,10 @@ def two_plates(share_moved, seed):
 def sexes(steps, cages, seed):
     """Whether the sexes are parted; then true and false findings, by default and pooled."""
     study, rng = two_sexes(seed, *steps), np.random.default_rng(seed + 999)
-    cage = np.repeat(np.arange(4), 6) * 2 + np.tile([0, 1], 12)
     if cages == "by gene":
-        study.values[:] += rng.normal(0, 0.2, (2000, 8))[:, cage]
+        study.values[:] += rng.normal(0, 0.2, (2000, 8))[:, CAGE]
     if cages == "by factor":
-        study.values[400:] += rng.normal(0, 0.15, (1600, 3)) @ rng.normal(0, 1, (3, 8))[:, cage]
+        study.values[400:] += rng.normal(0, 0.15, (1600, 3)) @ rng.normal(0, 1, (3, 8))[:, CAGE]
     both = [trends(Dataset.of(study), DoseSettings(pool_groups=pool)) for pool in (False, True)]
     found = np.add.reduceat([one.calls != 0 for one in both], [0, 200], axis=1, dtype=int)
     return [bool(both[0].compound), *found.ravel()]

@@ -67,6 +67,10 @@ def adjusted_fit(values, dose, columns, weights=None, correlation=0.0):
     return fit_adjusted(adjusted_means(design, values, linear)), design
 
 
+CAGE = np.repeat(np.arange(4), 6) * 2 + np.tile([0, 1], 12)
+"""For the samples of `two_sexes`, a cage for each dose and sex."""
+
+
 def two_sexes(seed, in_males, in_females):
     """Four doses by two sexes in triplicate. A tenth of 2,000 genes rise by these steps a dose,
     and another tenth differ between the sexes."""

@@ -145,7 +145,7 @@ def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
     # Naming the dye keeps a control that has one to itself as the arrays' reference.
     others += ["dye"] * bool(plan.series[compound].references)
     adjust = tuple(others) or ("none",)
-    split_by = plan.split_by + (plan.parted_by,) * bool(plan.parts_with(compound))
+    split_by = plan.separating if plan.parts_with(compound) else plan.split_by
     return replace(settings, adjust=adjust, split_by=split_by, compound=compound)
 
 

@@ -11,10 +11,13 @@ from exprism.engine.workflows.dose.series import series_plan
 from exprism.engine.workflows.dose.trends import only_across_batches, trends
 from exprism.engine.workflows.dose_settings import DoseSettings
 
-from support.dose import two_sexes
+from support.dose import CAGE, two_sexes
 
 DEFAULTS = DoseSettings()
-CAGE = np.repeat(np.arange(4), 6) * 2 + np.tile([0, 1], 12)
+
+
+def with_sheet(study, **columns):
+    return replace(study, factors=study.factors.assign(**columns))
 
 
 def shown(study, settings=DEFAULTS):
@@ -61,9 +64,8 @@ def test_unrecorded_cages_do_not_part_the_sexes(seed):
 
 
 def test_a_sex_with_one_recorded_cage_a_dose_is_not_analysed_alone():
-    study = two_sexes(0, 0.4, 0)
-    caged = study.factors.assign(cage=[f"c{cage}" for cage in CAGE])
-    assert shown(replace(study, factors=caged)).compound == ""
+    caged = with_sheet(two_sexes(0, 0.4, 0), cage=[f"c{cage}" for cage in CAGE])
+    assert shown(caged).compound == ""
 
 
 def two_compounds(first, second):
@@ -80,16 +82,10 @@ def test_a_compound_stands_for_its_own_more_responsive_sex():
 
 
 def test_genes_lost_to_batches_are_those_of_the_sex_on_show():
-    study = two_sexes(0, 0.6, 0)
-    plates = study.factors.assign(plate=np.repeat(["p1", "p2"], 12))
-    data = Dataset.of(replace(study, factors=plates))
+    data = Dataset.of(with_sheet(two_sexes(0, 0.6, 0), plate=np.repeat(["p1", "p2"], 12)))
     result = trends(data, DEFAULTS)
     assert result.compound == "M"
     assert ((result.calls != 0) | only_across_batches(data, DEFAULTS))[:200].all()
-
-
-def with_sheet(study, **columns):
-    return replace(study, factors=study.factors.assign(**columns))
 
 
 def test_each_compound_is_judged_alone():
