@@ -43,6 +43,8 @@ class Families:
     """The number that stands for X, which is above every autosome's; 0 without X markers."""
     panel: Panel | None = None
     """All markers, where those for IBD are a subset."""
+    inferred_covariates: tuple[str, ...] = ()
+    """The covariates that are known by their titles alone, and that no data file declares."""
 
     @cached_property
     def typed(self) -> Bools:
@@ -123,7 +125,8 @@ class Families:
         for array in (self.genotypes, self.frequencies):
             digest.update(array.tobytes())
         panel_key = None if self.panel is None else self.panel.key
-        for part in filter(None, (self.factors.to_dict("list"), self.x_chromosome, panel_key)):
+        parts = self.factors.to_dict("list"), self.x_chromosome, panel_key, self.inferred_covariates
+        for part in filter(None, parts):
             digest.update(repr(part).encode())
         return digest.hexdigest()
 

@@ -54,6 +54,7 @@ def assemble(draft: Draft, marker_map: MarkerMap | None, stated: Stated) -> Fami
         factors=factors.fillna(""),
         x_chromosome=x_chromosome,
         panel=panel,
+        inferred_covariates=tuple(name for name in covariates if name in draft.inferred_covariates),
     )
     _refuse_shifted_columns(families, draft.surplus)
     return families

@@ -34,6 +34,7 @@ class Draft:
     label too. Perhaps also household and proband, as in `Families.people`."""
     traits: dict[str, Floats] = field(default_factory=dict)
     covariates: dict[str, Floats] = field(default_factory=dict)
+    inferred_covariates: set[str] = field(default_factory=set)
     factors: dict[str, pd.Series] = field(default_factory=dict)
     markers: list[str] = field(default_factory=list)
     calls: Calls = field(default_factory=lambda: AlleleCalls(np.zeros((0, 0, 2), np.uint8), []))

@@ -13,7 +13,7 @@ from exprism.engine.arrays import Floats, Ints
 from exprism.engine.data.readers.families.chromosomes import OTHER, chromosome_codes
 from exprism.engine.data.readers.families.draft import number, numbers
 from exprism.engine.data.readers.text.table import Table
-from exprism.engine.data.readers.text.words import bare
+from exprism.engine.data.readers.text.words import SUMMARY_ROW, bare
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted
 
@@ -50,6 +50,7 @@ class MarkerMap:
 
 def read_map(table: Table) -> MarkerMap:
     """Read chromosome, marker, then: a position; cM and base pairs; or three positions by sex."""
+    table, totals = _without_totals(table)
     table, order, units = _entries(table)
     words = table.line(0).split()
     first = [words[at] for at in order]
@@ -64,7 +65,7 @@ def read_map(table: Table) -> MarkerMap:
     labels, names, *cells = _fields(table, used, least=3 + plink)
     markers = pd.DataFrame({"name": names, "chromosome": chromosome_codes(labels)})
     markers["position_cm"] = _in_cm_or_bp(_positions(table, cells[0]), unit)
-    notes: list[str] = []
+    notes = [f"Left out {counted(totals, 'row')} of totals in {table.name}."] if totals else []
     if plink:
         second = _in_cm_or_bp(_positions(table, cells[1]), second_unit)
         if not second_unit and _is_no_position(second, markers):
@@ -145,8 +146,17 @@ def numbered_repeats(names: pd.Series) -> pd.Series:
 
 def looks_like_map(table: Table) -> bool:
     """Whether the last line is a chromosome, a marker and its place."""
+    table, _ = _without_totals(table)
     last, header = table.lines[-1].split(), _order(_titles(table.line(0))[:3])
     return bool(header) or (len(last) <= 4 and _is_entry(last))
+
+
+def _without_totals(table: Table) -> tuple[Table, int]:
+    """The table without the sums or means that a spreadsheet puts at its foot, and their number."""
+    end = len(table)
+    while end > 1 and any(map(SUMMARY_ROW.fullmatch, table.line(end - 1).split()[:2])):
+        end -= 1
+    return table.take(slice(end)), len(table) - end
 
 
 def _entries(table: Table) -> tuple[Table, list[int], dict[int, str]]:

@@ -1,6 +1,5 @@
 """What each column of phenotypes is: a trait, a covariate, a factor, households or probands."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -17,6 +16,13 @@ from exprism.engine.data.readers.families.draft import (
     number,
     numbers,
 )
+from exprism.engine.data.readers.families.missing_codes import missing_codes
+from exprism.engine.data.readers.families.titles import (
+    BATCH,
+    names_affection,
+    names_age,
+    names_serial_number,
+)
 from exprism.engine.data.readers.text.table import Table
 from exprism.engine.data.readers.text.words import bare
 from exprism.engine.wording import counted, listed
@@ -24,16 +30,7 @@ from exprism.engine.wording import counted, listed
 _HOUSEHOLD = {"hhid", "hh", "household", "householdid", "house", "houseid"}
 _PROBAND = {"probnd", "proband", "isproband", "probandstatus"}
 _NO_PROBAND = NOBODY | {"n", "no", "f", "false", "relative", "u"}
-_HIGH_CODES = (99, 999, 9999, 99999, 99.9, 999.9, 9999.9, 99.99, 999.99)
-_LOW_CODES = (-9, *(-code for code in _HIGH_CODES))
-_FAR_IN_IQRS, _FEWEST_BESIDE_LONE_CODE = 3, 20
-# The age when measured; an age at onset or at menarche is a trait.
-_AGE = re.compile(
-    r"age((at)?(exam(ination)?|visit|baseline|sampling|collection|measurement))?"
-    r"((in)?(y|yrs?|years?|months?|weeks?|days?))?"
-)
-_GROUPING = re.compile(r"(batch|plate|site|centre|center|cohort)(id|no|number)?")
-_AFFECTION = re.compile(r"aff(ect\w*)?|status|disease(status)?|case(control)?|pheno(type)?\d*")
+_FEW_LABELS = 12
 
 
 @dataclass(frozen=True)
@@ -74,7 +71,7 @@ def add_phenotypes(draft: Draft, columns: Columns, declared: dict[str, str] | No
     for name in columns.cells:
         kind = _declared_kind(columns, name, declared[name]) if declared else _kind(columns, name)
         if kind or bare(name) in _HOUSEHOLD | _PROBAND:
-            _add(draft, columns, name, kind)
+            _add(draft, columns, name, kind, bool(declared))
         else:
             empty.append(name)
     if factors := [name for name in draft.factors if name not in before]:
@@ -85,7 +82,8 @@ def add_phenotypes(draft: Draft, columns: Columns, declared: dict[str, str] | No
     if not declared and (
         covariates := [name for name in columns.cells if name in draft.covariates]
     ):
-        draft.notes.append(f"Took {listed(covariates)} in {source} as a covariate.")
+        role = "covariates" if len(covariates) > 1 else "a covariate"
+        draft.notes.append(f"Took {listed(covariates)} in {source} as {role}.")
     if empty:
         count = counted(len(empty), "column")
         draft.notes.append(
@@ -95,30 +93,41 @@ def add_phenotypes(draft: Draft, columns: Columns, declared: dict[str, str] | No
 
 def _declared_kind(columns: Columns, name: str, code: str) -> str:
     """The data file's code; but batch numbers are labels, and one slope fits only two of them."""
-    if code not in ("T", "C") or not _GROUPING.fullmatch(bare(name)):
+    if code not in ("T", "C") or not _is_batch(columns, name):
         return code
     labels = set(columns.texts(name)) - {""}
     return "F" if len(labels) > 2 and all(map(str.isdecimal, labels)) else code
 
 
+def _is_batch(columns: Columns, name: str) -> bool:
+    """Whether a column is named like a batch and holds labels, unlike `mile_run` in seconds."""
+    if not (title := BATCH.fullmatch(name)):
+        return False
+    labels = columns.texts(name)
+    labels = labels[labels != ""]
+    whole = bool(labels.str.fullmatch(r"-?\d+").all())
+    few = labels.nunique() <= max(_FEW_LABELS, 2 * np.sqrt(len(labels)))
+    return bool(whole and few if title["qualifier"] else whole or few)
+
+
 def _kind(columns: Columns, name: str) -> str:
     """T trait, C covariate, A affection status, F other factor, or "" if it does not vary."""
-    if columns.is_text(name):
+    if columns.is_text(name) or names_serial_number(name):
         return "F"
     values = columns.numbers(name)
-    values[np.isin(values, _missing_codes(values))] = np.nan
-    distinct, title = set(values[~np.isnan(values)].tolist()), bare(name)
+    values[np.isin(values, missing_codes(values))] = np.nan
+    distinct = set(values[~np.isnan(values)].tolist())
     coded = distinct <= {0, 1, 2, PLINK_MISSING}
     if len(distinct) < 2:
         return ""
-    if coded and 2 in distinct and _AFFECTION.fullmatch(title):
+    if coded and 2 in distinct and names_affection(name):
         return "A"
-    if coded or len(distinct) == 2 < np.isfinite(values).sum() or _GROUPING.fullmatch(title):
+    if coded or len(distinct) == 2 < np.isfinite(values).sum() or _is_batch(columns, name):
         return "F"
-    return "C" if _AGE.fullmatch(title) else "T"
+    return "C" if names_age(name) else "T"
 
 
-def _add(draft: Draft, columns: Columns, name: str, kind: str) -> None:
+def _add(draft: Draft, columns: Columns, name: str, kind: str, declared: bool) -> None:
     if bare(name) in _HOUSEHOLD:
         _add_households(draft, columns.texts(name, NOBODY), name)
         return
@@ -131,9 +140,9 @@ def _add(draft: Draft, columns: Columns, name: str, kind: str) -> None:
     if kind in "AF":
         missing = NOBODY if kind == "A" else BLANKS | {str(PLINK_MISSING)}
         labels = columns.texts(name, missing)
-        if not _GROUPING.fullmatch(bare(name)):
+        if not BATCH.fullmatch(name):
             values = labels.map(number).to_numpy(float, na_value=np.nan)
-            labels = labels.mask(_coded_as_missing(draft, name, values), "")
+            labels = labels.mask(_coded_as_missing(draft, name, values, zero=False), "")
         draft.factors[name] = labels
     elif kind == "C" and columns.is_text(name):
         groups = columns.texts(name)
@@ -141,35 +150,21 @@ def _add(draft: Draft, columns: Columns, name: str, kind: str) -> None:
             draft.covariates[f"{name}={level}"] = np.where(groups == "", np.nan, groups == level)
     else:
         values = np.r_[columns.numbers(name), np.nan][columns.owners]
-        coded = _coded_as_missing(draft, name, values)
+        coded = _coded_as_missing(draft, name, values, zero=kind == "T" or not declared)
+        if kind == "C" and not declared:
+            draft.inferred_covariates.add(name)
         (draft.traits if kind == "T" else draft.covariates)[name] = np.where(coded, np.nan, values)
 
 
-def _coded_as_missing(draft: Draft, name: str, values: Floats) -> Bools:
-    """Which values are `_missing_codes`, with a note for each code."""
-    codes = _missing_codes(values)
+def _coded_as_missing(draft: Draft, name: str, values: Floats, zero: bool) -> Bools:
+    """Which values are `missing_codes`, with a note for each code."""
+    codes = missing_codes(values, zero)
     for code in codes:
         people = counted(int((values == code).sum()), "person", "people")
         draft.notes.append(
             f"Took {code:g} in '{name}' as missing, for {people}: it lies apart from all else."
         )
     return np.isin(values, codes)
-
-
-def _missing_codes(values: Floats) -> list[float]:
-    """Codes such as -9 or 999 that lie apart from the other values.
-
-    A low code is the only kind of negative value, or far below the rest. A high one is far above
-    them and over twice the highest, which the ceiling of an assay is not.
-    """
-    rest = values[~np.isnan(values) & ~np.isin(values, _LOW_CODES + _HIGH_CODES)]
-    if len(np.unique(rest)) < 2:
-        return []
-    far = _FAR_IN_IQRS * np.ptp(np.percentile(rest, [25, 75]))
-    apart = [code for code in _LOW_CODES if rest.min() >= 0 or code < rest.min() - far]
-    apart += [code for code in _HIGH_CODES if code > max(2 * rest.max(), rest.max() + far)]
-    fewest = 1 if len(rest) >= _FEWEST_BESIDE_LONE_CODE else 2
-    return [code for code in apart if (values == code).sum() >= fewest]
 
 
 def _add_households(draft: Draft, labels: pd.Series, name: str) -> None:

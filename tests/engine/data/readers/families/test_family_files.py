@@ -178,10 +178,67 @@ def test_a_missing_code_does_not_make_a_trait_of_a_factor_but_may_label_a_batch(
     }
 
 
-@pytest.mark.parametrize("title", ["Age (years)", "age_yrs", "AgeAtExam"])
+@pytest.mark.parametrize(
+    "title",
+    ["Age (years)", "age_yrs", "AgeAtExam", "AgeAtDraw", "age2", "age*sex", "exam_age", "yob"],
+)
 def test_the_age_when_measured_is_a_covariate_under_its_usual_titles(read, title):
     families = read({"s.csv": f"id,fa,mo,{title},age_at_onset\na,,,40,31\nb,,,50,35\nc,,,60,52"})
     assert (list(families.covariates), list(families.traits)) == ([title], ["age_at_onset"])
+
+
+def column_of(read, title, values):
+    rows = "".join(f"p{at},,,{value:g}\n" for at, value in enumerate(values))
+    return read({"s.csv": f"id,fa,mo,{title}\n{rows}"})
+
+
+@pytest.mark.parametrize(
+    ("title", "labels", "is_label"),
+    [
+        ("run", 4, True),
+        ("assay_batch", 4, True),
+        ("AssayPlate no.", 20, True),
+        ("sample_no", 200, True),
+        ("mile_run", 100, False),
+        ("parasite", 4, False),
+    ],
+)
+def test_numbered_batches_and_samples_are_no_traits(read, title, labels, is_label):
+    families = column_of(read, title, 1 + np.arange(200) % labels)
+    assert (title in families.factors, title in families.traits) == (is_label, not is_label)
+
+
+@pytest.mark.parametrize(
+    ("draw", "missing"),
+    [
+        (lambda random: random.normal(120, 12, 300).round(), True),
+        (lambda random: random.lognormal(3.3, 0.18, 300), True),
+        (lambda random: random.poisson(20, 300), False),
+        (lambda random: random.lognormal(3, 0.5, 300), False),
+        (lambda random: random.normal(0, 1, 300), False),
+        (lambda random: 8 + random.exponential(2, 300), False),
+    ],
+    ids=["pressure", "bmi", "counts", "zero-inflated", "centred", "above a limit"],
+)
+def test_zero_is_missing_only_far_below_a_measurement(read, draw, missing):
+    families = column_of(read, "y", np.r_[np.zeros(30), draw(np.random.default_rng(0))])
+    assert families.traits["y"].isna().sum() == 30 * missing
+    assert any("Took 0 in 'y' as missing, for 30" in note for note in families.notes) == missing
+
+
+def test_a_declared_covariate_is_taken_as_given(read):
+    ages = [0, *range(60, 80)]
+    ped = "".join(f"A p{at} 0 0 1 {age}\n" for at, age in enumerate(ages))
+    declared, inferred = read({"s.ped": ped, "s.dat": "C age"}), column_of(read, "age", ages)
+    assert (declared.covariates["age"][0], declared.inferred_covariates) == (0, ())
+    assert np.isnan(inferred.covariates["age"][0]) and inferred.inferred_covariates == ("age",)
+
+
+@pytest.mark.parametrize("foot", ["Total 3 12.5", "\tTotal\t12.5", "Sum 12.5\nMean 4.2"])
+def test_a_maps_totals_are_no_marker(read, foot):
+    families = read(MERLIN | {"s.map": MAP + foot})
+    assert places(families).equals(places(read(MERLIN)))
+    assert any("of totals in s.map" in note for note in families.notes)
 
 
 def test_numbered_batches_in_merlins_files_are_labels(read):
