@@ -91,22 +91,31 @@ def normal_where_needed(traits: Floats, covariates: Floats, judged: Bools) -> tu
     return values, changed
 
 
-def without_effect(traits: Floats, factor: Floats, covariates: Floats) -> Floats:
-    """The (traits, people) less a centred factor's effect, estimated beside the covariates."""
+def without_effect(traits: Floats, factors: Floats, covariates: Floats) -> Floats:
+    """The (traits, people) less the effects of centred columns, estimated beside the covariates."""
     values = traits.copy()
-    for rows, present, _, own_part in _own_parts(traits, factor, covariates):
-        slopes = traits[rows][:, present] @ own_part / (own_part @ own_part)
-        values[rows] -= slopes[:, None] * factor
+    for rows, present, _, basis, weights in _own_parts(traits, factors, covariates):
+        values[rows] -= traits[rows][:, present] @ basis @ (factors @ weights).T
     return values
 
 
 def plainly_affected(traits: Floats, factor: Floats, covariates: Floats) -> Bools:
     """Which traits a factor affects enough to hide loci, beyond the covariates and beyond doubt."""
-    plain = np.zeros(len(traits), bool)
-    for rows, present, effects, own_part in _own_parts(traits, factor, covariates):
-        products = unit_residuals(traits[rows][:, present], effects) @ own_part
-        plain[rows] = is_plain(products**2 / (own_part @ own_part), present.sum())
-    return plain
+    return is_plain(*explained_share(traits, factor, covariates))
+
+
+def explained_share(traits: Floats, factor: Floats, covariates: Floats) -> tuple[Floats, Ints]:
+    """A factor's share of what the covariates leave of each trait, and the people that this counts.
+
+    The factor is one column or several. Each after the first forfeits its share by chance.
+    """
+    share, people = np.zeros(len(traits)), np.zeros(len(traits), np.int64)
+    columns = factor.reshape(len(factor), -1)
+    for rows, present, effects, basis, _ in _own_parts(traits, columns, covariates):
+        explained = np.square(unit_residuals(traits[rows][:, present], effects) @ basis).sum(axis=1)
+        chance = (basis.shape[1] - 1) / (len(basis) - effects.shape[1])
+        share[rows], people[rows] = np.nan_to_num(explained - chance) / (1 - chance), len(basis)
+    return share, people
 
 
 def is_plain(share: Floats, people: Ints) -> Bools:
@@ -115,12 +124,13 @@ def is_plain(share: Floats, people: Ints) -> Bools:
 
 
 def _own_parts(
-    traits: Floats, factor: Floats, covariates: Floats
-) -> Iterator[tuple[Ints, Bools, Floats, Floats]]:
-    """Rows that the same people have, those people, their effects, and what these leave of the
-    factor, if anything."""
-    for rows, present in patterns(measured(traits, covariates)):
-        effects = orthonormal_effects(covariates[present])
-        own_part = factor[present] - effects @ (effects.T @ factor[present])
-        if own_part @ own_part > 1e-9:
-            yield rows, present, effects, own_part
+    traits: Floats, factors: Floats, covariates: Floats
+) -> Iterator[tuple[Ints, Bools, Floats, Floats, Floats]]:
+    """Rows that the same people have, those people, their effects, an orthonormal basis of what
+    these leave of the factors, if anything, and the factors' weights in that basis."""
+    for rows, present in patterns(measured(traits, np.hstack([covariates, factors]))):
+        effects, columns = orthonormal_effects(covariates[present]), factors[present]
+        own_parts = columns - effects @ (effects.T @ columns)
+        basis, lengths, axes = np.linalg.svd(own_parts, full_matrices=False)
+        if (kept := lengths > 1e-9 * np.linalg.norm(columns)).any():
+            yield rows, present, effects, basis[:, kept], axes[kept].T / lengths[kept]

@@ -43,7 +43,7 @@ class LinkageSettings(AssociationSettings):
     covariates: tuple[str, ...] | None = setting(
         None,
         "Covariates",
-        "Removed in every fit. By default the file's own, and sex or generation if it matters.",
+        "Removed in every fit. By default the file's own, and sex or other factors that matter.",
     )
     shared_environment: bool = setting(
         True,

@@ -16,6 +16,7 @@ from exprism.engine.genetics.variance_components.significance import PAPER_H2
 from exprism.engine.wording import counted, joined
 from exprism.engine.workflows.linkage.clusters import clustering, stability, sweep
 from exprism.engine.workflows.linkage.covariates import terms, traits_differing_by_sex
+from exprism.engine.workflows.linkage.factors import factor_findings
 from exprism.engine.workflows.linkage.generations import traits_differing_by_generation
 from exprism.engine.workflows.linkage.methods_text import adjustment_phrase
 from exprism.engine.workflows.linkage.notes import model_notes
@@ -85,10 +86,12 @@ def _heritability_chart(view: LinkageView) -> Chart:
 
 def _transformations(view: LinkageView, trait: str) -> str:
     """Such as ", as normal scores,"; "" for a trait that is as it was uploaded."""
+    by_factor = factor_findings(view.data, view.settings).removed
     done = {
         "as normal scores": uploaded_traits(view.data, view.settings)[1],
         "adjusted for sex": traits_differing_by_sex(view.data, view.settings),
         "adjusted for generation": traits_differing_by_generation(view.data, view.settings),
+        **{f"adjusted for {name}": traits for name, traits in by_factor.items()},
     }
     phrase = joined([words for words, traits in done.items() if trait in traits])
     return phrase and f", {phrase},"

@@ -11,24 +11,22 @@ from exprism.engine.clustering.pca import mean_of_present
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.families import FEMALE, MALE, Families
 from exprism.engine.data.preparation.steps import prepared
+from exprism.engine.data.readers.families.titles import BATCH
 from exprism.engine.design.choice import read_design
 from exprism.engine.design.columns import as_numbers
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError
 from exprism.engine.genetics.matching import Matching, id_columns, match_samples
 from exprism.engine.genetics.scores import is_plain, tied_share
-from exprism.engine.genetics.variance_components.blocks import Terms
+from exprism.engine.genetics.variance_components.blocks import Terms, indicators
 from exprism.engine.steps import step
 from exprism.engine.wording import listed
+from exprism.engine.workflows.linkage.gaps import filled_covariates
 from exprism.engine.workflows.linkage_settings import LinkageSettings
 
 _MOST_GROUPS = 12
 _FEWEST_RANDOM_LEVELS = 3
-_BATCH = re.compile(
-    r"(\w*[ _.])?(batch|plate|run|chip|slide|flowcell|site|centre|center|cohort)"
-    r"[ _.]?(id|no|number)?",
-    re.I,
-)
+_FEWEST_IN_A_GROUP = 5
 _HOUSEHOLD = re.compile(r"hhid|(house(hold)?|cage|litter)[ _.]?(id)?", re.I)
 
 
@@ -51,6 +49,11 @@ def covariate_choices(data: Dataset) -> list[str]:
 
 
 def covariate_names(data: Dataset, settings: LinkageSettings) -> tuple[str, ...]:
+    """The fixed effects of every fit, apart from the design's."""
+    return (*_named_covariates(data, settings), *fixed_batches(data, settings))
+
+
+def _named_covariates(data: Dataset, settings: LinkageSettings) -> tuple[str, ...]:
     """Those chosen; else the file's own that anyone has, and sex if a transcript needs it."""
     if settings.covariates is not None:
         return settings.covariates
@@ -112,7 +115,7 @@ def _plainly_differ(values: Floats, sex: Ints) -> Bools:
 def sample_design(data: Dataset, settings: LinkageSettings) -> StudyDesign:
     """The expression samples' design, without the columns that name people or are covariates."""
     study, asked = prepared(data, settings), settings.adjust or ()
-    unwanted = {*id_columns(study), *covariate_names(data, settings)} - set(asked)
+    unwanted = {*id_columns(study), *_named_covariates(data, settings)} - set(asked)
     sheet = study.factors.drop(columns=list(unwanted), errors="ignore")
     samples = np.flatnonzero(matching(data, settings).person >= 0)
     study = dataclasses.replace(study, factors=sheet)
@@ -128,20 +131,55 @@ def adjusts_for_nothing(settings: LinkageSettings) -> bool:
 def grouping_columns(data: Dataset, settings: LinkageSettings) -> dict[str, str]:
     """The columns that become the variance components household and batch.
 
-    Of the design's blocks, the one with most levels is the batch; the others are fixed effects.
+    Of the design's blocks, or else the phenotypes' batches, the one with most levels is the batch;
+    the others are fixed effects.
     """
     families, columns = data.families, dict[str, str]()
-    if not settings.shared_environment or adjusts_for_nothing(settings):
+    if not _allows_for_batches(settings):
         return columns
-    for name in families.factors.nunique().sort_values(kind="stable").index:
-        if _BATCH.fullmatch(name) and name not in covariate_names(data, settings):
-            columns["batch"] = name
+    if batches := _phenotype_batches(data, settings):
+        columns["batch"] = batches[-1]
     blocks = sample_design(data, settings).blocks if data.has_expression else {}
     for name in sorted(blocks, key=lambda name: len(blocks[name].levels)):
         if len(blocks[name].levels) >= _FEWEST_RANDOM_LEVELS:
             at_home = _HOUSEHOLD.fullmatch(name) and families.households.max() < 0
             columns["household" if at_home else "batch"] = name
     return columns
+
+
+@step(grouping_columns)
+def fixed_batches(data: Dataset, settings: LinkageSettings) -> list[str]:
+    """The phenotypes' batches that are not the variance component, unless covariates are chosen."""
+    if settings.covariates is not None or not _allows_for_batches(settings):
+        return []
+    used = set(grouping_columns(data, settings).values())
+    if data.has_expression:
+        used.update(sample_design(data, settings).adjusted)
+    batches = [name for name in _phenotype_batches(data, settings) if name not in used]
+    return [name for name in batches if has_large_groups(data.families, name)]
+
+
+def _allows_for_batches(settings: LinkageSettings) -> bool:
+    return settings.shared_environment and not adjusts_for_nothing(settings)
+
+
+def _phenotype_batches(data: Dataset, settings: LinkageSettings) -> list[str]:
+    """Those that are not named as covariates, from the fewest levels to the most."""
+    names = data.families.factors.nunique().sort_values(kind="stable").index
+    named = _named_covariates(data, settings)
+    return [name for name in names if BATCH.fullmatch(name) and name not in named]
+
+
+def factor_labels(families: Families, name: str) -> Ints:
+    """Each person's level of a phenotype factor, or -1."""
+    column = families.factors[name]
+    return np.asarray(pd.factorize(column.mask(column == ""))[0], np.int64)
+
+
+def has_large_groups(families: Families, name: str) -> bool:
+    """Whether a factor has several levels, and enough people to estimate a mean for each."""
+    labels = factor_labels(families, name)
+    return bool(2 <= labels.max() + 1 <= (labels >= 0).sum() / _FEWEST_IN_A_GROUP)
 
 
 @step(grouping_columns, "probands")
@@ -158,8 +196,7 @@ def terms(data: Dataset, settings: LinkageSettings) -> Terms:
 def _groups(data: Dataset, settings: LinkageSettings, name: str) -> Ints:
     """Each person's level, or -1. Someone with several samples has the level of the first."""
     if not data.has_expression or name not in (design := sample_design(data, settings)).blocks:
-        column = data.families.factors[name]
-        return np.asarray(pd.factorize(column.mask(column == ""))[0], np.int64)
+        return factor_labels(data.families, name)
     levels, person = np.full(len(data.families.people), -1), matching(data, settings).person
     levels[person[design.samples][::-1]] = design.blocks[name].codes[::-1]
     return levels
@@ -177,7 +214,7 @@ def adjustments(data: Dataset, settings: LinkageSettings) -> dict[str, Floats]:
     return by_term
 
 
-@step(adjustments, grouping_columns)
+@step(adjustments, fixed_batches, filled_covariates)
 def covariates(data: Dataset, settings: LinkageSettings) -> Floats:
     """(people, columns) of fixed effects; a column of groups becomes an indicator for each."""
     names = covariate_names(data, settings)
@@ -199,14 +236,18 @@ def _covariate(data: Dataset, settings: LinkageSettings, name: str) -> Floats:
     if name not in known:
         offer = f"Choose from {listed(known, 12)}." if known else "These data have none."
         raise InputError(f"There is no covariate '{name}'. {offer}")
+    # Nobody is lost to a covariate that the user did not choose.
+    keeps_all = settings.covariates is None
+    if name in families.factors and BATCH.fullmatch(name):
+        labels = factor_labels(families, name)
+        return np.where(((labels >= 0) | keeps_all)[:, None], indicators(labels), np.nan)
     if name in families.factors:
         return _coded(families.factors[name]).T
-    for numbers in (families.covariates, families.traits):
+    for numbers in (filled_covariates(families, settings), families.traits):
         if name in numbers:
             return np.asarray(numbers[[name]].to_numpy(float))
     if name == "sex" and families.people["sex"].any():
-        # Nobody is lost to a covariate that the user did not choose.
-        kept = (families.people["sex"].to_numpy() > 0) | (settings.covariates is None)
+        kept = (families.people["sex"].to_numpy() > 0) | keeps_all
         return np.where(kept, centred_sex(families), np.nan)[:, None]
     coded = _coded(prepared(data, settings).factors[name])
     return matching(data, settings).by_person(coded, len(families.people)).T

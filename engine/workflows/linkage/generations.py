@@ -5,26 +5,13 @@ Such a difference makes parents unlike their children, which hides both heritabi
 
 import numpy as np
 
-from exprism.engine.arrays import Floats
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.families import Families
-from exprism.engine.data.pedigree import pedigrees
-from exprism.engine.genetics.pedigree_layout import generations
 from exprism.engine.genetics.scores import normal_scores, plainly_affected, tied_share
 from exprism.engine.steps import step
 from exprism.engine.workflows.linkage.clusters import transcripts
 from exprism.engine.workflows.linkage.covariates import adjusts_for_nothing, covariates, terms
+from exprism.engine.workflows.linkage.kinship import centred_generation
 from exprism.engine.workflows.linkage_settings import LinkageSettings
-
-
-@step()
-def centred_generation(families: Families, settings: LinkageSettings) -> Floats:
-    """Each person's generation, counted from the youngest of the family, less the mean."""
-    generation = np.zeros(len(families.people))
-    for pedigree in pedigrees(families.people):
-        own = generations(pedigree)
-        generation[pedigree.rows] = own.max() - own
-    return np.asarray(generation - generation.mean())
 
 
 def _is_left_alone(data: Dataset, settings: LinkageSettings) -> bool:

@@ -10,10 +10,9 @@ from exprism.engine.workflows.linkage.checks import checked_families
 from exprism.engine.workflows.linkage.clusters import transcripts
 from exprism.engine.workflows.linkage.covariates import covariates
 from exprism.engine.workflows.linkage.generations import (
-    centred_generation,
     transcripts_differing_by_generation,
 )
-from exprism.engine.workflows.linkage.kinship import pedigree_kinship
+from exprism.engine.workflows.linkage.kinship import centred_generation, pedigree_kinship
 from exprism.engine.workflows.linkage_settings import LinkageSettings
 
 

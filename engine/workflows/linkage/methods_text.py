@@ -16,6 +16,8 @@ from exprism.engine.workflows.linkage.covariates import (
 )
 from exprism.engine.workflows.linkage.eqtl_map import evened_traits, transcript_experiment
 from exprism.engine.workflows.linkage.experiment import Experiment, experiment
+from exprism.engine.workflows.linkage.factors import factor_findings
+from exprism.engine.workflows.linkage.gaps import gapped_covariates, traits_needing_covariates
 from exprism.engine.workflows.linkage.generations import (
     traits_differing_by_generation,
     transcripts_differing_by_generation,
@@ -59,6 +61,15 @@ def methods_sentences(data: Dataset, settings: LinkageSettings) -> Iterator[str]
         yield f"The difference between the sexes was removed from {counted(len(by_sex), 'trait')}."
     if aged := traits_differing_by_generation(data, settings):
         yield f"A linear trend over generations was removed from {counted(len(aged), 'trait')}."
+    for name, traits in factor_findings(data, settings).removed.items():
+        yield f"Differences by {name} were removed from {counted(len(traits), 'trait')}."
+    if gapped := gapped_covariates(data.families, settings):
+        needing = len(traits_needing_covariates(data.families, settings))
+        but = f", except in {counted(needing, 'trait')} where those people were left out"
+        yield (
+            f"Missing values of {joined(gapped)} were replaced by the generation's mean"
+            f"{but if needing else ''}."
+        )
     yield _heritability(data, settings)
     if has_markers(data):
         yield from _linkage(data, settings)

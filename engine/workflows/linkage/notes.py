@@ -13,6 +13,7 @@ from exprism.engine.workflows.linkage.covariates import (
     adjusts_for_nothing,
     covariate_names,
     covariates,
+    fixed_batches,
     grouping_columns,
     matching,
     sample_design,
@@ -21,6 +22,12 @@ from exprism.engine.workflows.linkage.covariates import (
     transcripts_differing_by_sex,
 )
 from exprism.engine.workflows.linkage.eqtl_map import evened_traits
+from exprism.engine.workflows.linkage.factors import factor_findings
+from exprism.engine.workflows.linkage.gaps import (
+    filled_people,
+    gapped_covariates,
+    traits_needing_covariates,
+)
 from exprism.engine.workflows.linkage.generations import (
     traits_differing_by_generation,
     transcripts_differing_by_generation,
@@ -69,8 +76,12 @@ def _expression_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]
 def _trait_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
     families = data.families
     used = {*covariate_names(data, settings), *grouping_columns(data, settings).values()}
+    used.update(factor_findings(data, settings).removed)
     if unused := [name for name in (*families.covariates, *families.factors) if name not in used]:
         yield f"Not used as covariates: {listed(unused)}."
+    for name in fixed_batches(data, settings):
+        groups = counted(len(set(families.factors[name]) - {""}), "group")
+        yield f"'{name}' is a covariate with {groups}, as only one batch is a variance component."
     if settings.covariates is None and (differing := transcripts_differing_by_sex(data, settings)):
         yield f"Sex is a covariate, as it plainly affects {_traits(differing)}."
     if differing := transcripts_differing_by_generation(data, settings):
@@ -78,7 +89,24 @@ def _trait_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
     measured = ~np.isnan(candidates(data, settings).values).all(axis=0)
     if lacking := int((np.isnan(covariates(data, settings)).any(axis=1) & measured).sum()):
         yield f"Left out for want of a covariate: {counted(lacking, 'person', 'people')}."
+    yield from _gap_notes(data, settings)
     yield from _uploaded_notes(data, settings)
+
+
+def _gap_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
+    families = data.families
+    measured = families.traits.notna().any(axis=1).to_numpy(copy=True)
+    if data.has_expression:
+        measured[transcripts(data, settings).sampled()] = True
+    if not (count := int((filled_people(families, settings) & measured).sum())):
+        return
+    note = (
+        f"Gaps in {listed(gapped_covariates(families, settings))} stand at the generation's mean, "
+        f"for {counted(count, 'person', 'people')}."
+    )
+    if needing := traits_needing_covariates(families, settings):
+        note += f" They are left out where its effect is plain: {_traits(needing, 20)}."
+    yield note
 
 
 def _uploaded_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
@@ -86,12 +114,21 @@ def _uploaded_notes(data: Dataset, settings: LinkageSettings) -> Iterator[str]:
     all_analysed, idle = settings.uploaded_traits or not data.has_expression, []
     if not all_analysed and (idle := [name for name in uploaded if name not in settings.also_scan]):
         yield f"Analysed only with 'Uploaded traits too' (--uploaded-traits): {_traits(idle)}."
+    findings = factor_findings(data, settings)
     for groups, differing in (
         ("the sexes", traits_differing_by_sex(data, settings)),
         ("generations", traits_differing_by_generation(data, settings)),
+        *((f"the groups of '{name}'", traits) for name, traits in findings.removed.items()),
     ):
         if names := [name for name in differing if name not in idle]:
             yield f"Adjusted for a plain difference between {groups}: {_traits(names, 20)}."
+    for factor, differing in findings.outcomes.items():
+        if names := [name for name in differing if name not in idle]:
+            yield (
+                f"Not adjusted for '{factor}' despite a plain difference, as it may follow from "
+                f"the trait or its genes: {_traits(names, 20)}. If it is a cause, choose it as a "
+                "covariate."
+            )
     if settings.normal_scores is None and (scored := [name for name in scored if name not in idle]):
         yield f"Turned into normal scores, being skewed or heavy-tailed: {_traits(scored, 20)}."
 

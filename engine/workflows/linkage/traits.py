@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from exprism.engine.arrays import Bools, Floats, Ints, Texts
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.families import Families
 from exprism.engine.errors import InputError
+from exprism.engine.genetics.factor_effects import centred_groups
 from exprism.engine.genetics.family_means import heredity_p, levelled
 from exprism.engine.genetics.family_moments import FamilyMoments, covariate_residuals
 from exprism.engine.genetics.family_variances import LENIENT_P, STRICT_P, FamilyVariances
@@ -31,15 +33,21 @@ from exprism.engine.workflows.linkage.covariates import (
     centred_sex,
     covariate_names,
     covariates,
+    factor_labels,
     terms,
     traits_differing_by_sex,
 )
+from exprism.engine.workflows.linkage.factors import factor_findings
+from exprism.engine.workflows.linkage.gaps import filled_people, traits_needing_covariates
 from exprism.engine.workflows.linkage.generations import (
-    centred_generation,
     traits_differing_by_generation,
 )
 from exprism.engine.workflows.linkage.hidden import trait_covariates
-from exprism.engine.workflows.linkage.kinship import pedigree_kinship, pedigree_sibships
+from exprism.engine.workflows.linkage.kinship import (
+    centred_generation,
+    pedigree_kinship,
+    pedigree_sibships,
+)
 from exprism.engine.workflows.linkage_settings import LinkageSettings
 
 PC2 = ".pc2"
@@ -207,28 +215,41 @@ def transcript_traits(data: Dataset, settings: LinkageSettings) -> Traits:
     return traits.with_sibs_judged(settings, np.ones(len(traits.names), bool))
 
 
-@step(traits_differing_by_sex, traits_differing_by_generation, "normal_scores")
+def _differences(data: Dataset, settings: LinkageSettings) -> list[tuple[Floats, list[str]]]:
+    """The centred columns of sex, generation and factors, with the traits adjusted for each."""
+    families = data.families
+    return [
+        (centred_sex(families), traits_differing_by_sex(data, settings)),
+        (centred_generation(families, settings), traits_differing_by_generation(data, settings)),
+        *(
+            (centred_groups(factor_labels(families, name)), traits)
+            for name, traits in factor_findings(data, settings).removed.items()
+        ),
+    ]
+
+
+@step(traits_differing_by_sex, traits_differing_by_generation, factor_findings, "normal_scores")
 def uploaded_traits(data: Dataset, settings: LinkageSettings) -> tuple[pd.DataFrame, list[str]]:
     """The pedigree's traits that are not covariates, and which became normal scores."""
     families, effects = data.families, covariates(data, settings)
     table = families.traits.drop(columns=list(covariate_names(data, settings)), errors="ignore")
     values = np.array(table.to_numpy(float).T, order="C")
-    factors = np.column_stack([centred_sex(families), centred_generation(families, settings)])
-    differing = traits_differing_by_sex, traits_differing_by_generation
-    affected = np.column_stack([table.columns.isin(each(data, settings)) for each in differing])
+    needing = table.columns.isin(traits_needing_covariates(families, settings))
+    values[np.ix_(needing, filled_people(families, settings))] = np.nan
+    factors, differing = zip(*_differences(data, settings), strict=True)
+    affected = np.column_stack([table.columns.isin(names) for names in differing])
     scored = np.full(len(values), bool(settings.normal_scores))
     judged = _without_probands(terms(data, settings), families)
     for chosen in np.unique(affected, axis=0):
-        rows, own = (affected == chosen).all(axis=1), factors[:, chosen]
+        rows = (affected == chosen).all(axis=1)
+        own = np.column_stack([effects[:, :0], *compress(factors, chosen)])
         if settings.normal_scores:
             values[rows] = normal_scores(values[rows])
         elif settings.normal_scores is None:
             columns = np.hstack([effects, own])
             values[rows], scored[rows] = normal_where_needed(values[rows], columns, judged)
-        for at, factor in enumerate(own.T):
-            values[rows] = without_effect(
-                values[rows], factor, np.hstack([effects, own[:, at + 1 :]])
-            )
+        if chosen.any():
+            values[rows] = without_effect(values[rows], own, effects)
     return pd.DataFrame(values.T, columns=table.columns), table.columns[scored].tolist()
 
 
