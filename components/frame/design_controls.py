@@ -26,3 +26,8 @@ def adjust_control(design_of: Callable[[Any], StudyDesign]) -> Control:
         value=in_force,
         when=lambda view: bool(view.settings.adjust or choices(view)),
     )
+
+
+def correlation_control(design_of: Callable[[Any], StudyDesign]) -> Control:
+    """The switch to limma's consensus correlation, where there is a random block."""
+    return Control("one_correlation", when=lambda view: design_of(view).random_block is not None)

@@ -1,10 +1,10 @@
-"""Buttons that leave samples out of the analysis, or put them back."""
+"""Buttons and controls that undo what a comparison did unasked to samples and values."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from exprism.components.frame.page import Control, View
-from exprism.engine.data.preparation.steps import kept_suspects, left_out_suspects
+from exprism.engine.data.preparation.steps import absences, kept_suspects, left_out_suspects
 from exprism.engine.wording import counted
 
 
@@ -30,3 +30,6 @@ def _matters(view: View[Any, Any]) -> bool:
 
 
 KEEP_SUSPECTS = Control("keep_suspects", when=_matters)
+FILL_ABSENT = Control(
+    "fill_absent", when=lambda view: absences(view.data, view.settings) is not None
+)

@@ -11,11 +11,11 @@ from exprism.engine.data.study import Study
 from exprism.engine.design.choice import left_out
 from exprism.engine.design.columns import (
     CHANNEL_COLUMNS,
-    centred_numbers,
     column_roles,
     condition_labels,
 )
 from exprism.engine.design.factors import ZERO, Factor
+from exprism.engine.design.measurements import centred_numbers
 
 SAMPLE = "sample"
 """The factor that stands for the array where each sample has its own."""

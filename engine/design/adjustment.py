@@ -10,7 +10,6 @@ from scipy.special import betainc
 from exprism.engine.arrays import Floats
 from exprism.engine.design import vocabulary as words
 from exprism.engine.design.columns import (
-    centred_numbers,
     is_batch_of_conditions,
     is_covariate,
     is_named_as_block,
@@ -19,6 +18,7 @@ from exprism.engine.design.correlation import consensus_correlation
 from exprism.engine.design.evidence import Residuals
 from exprism.engine.design.factors import Factor, basis, remainder
 from exprism.engine.design.levels import is_series
+from exprism.engine.design.measurements import centred_numbers
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError
 from exprism.engine.wording import joined

@@ -6,22 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from exprism.engine.arrays import Bools, Floats, Ints, Texts
+from exprism.engine.arrays import Bools, Ints, Texts
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
 from exprism.engine.design import adjustment
 from exprism.engine.design import vocabulary as words
 from exprism.engine.design.columns import (
-    as_numbers,
     column_roles,
     condition_labels,
-    is_batch_of_conditions,
-    is_named_as_block,
     named_columns,
 )
-from exprism.engine.design.evidence import Residuals, screening_values
+from exprism.engine.design.evidence import screening_values
 from exprism.engine.design.factors import Factor
+from exprism.engine.design.interactions import clear_modifiers, possible_modifiers
 from exprism.engine.design.levels import condition_factor
+from exprism.engine.design.measurements import as_numbers, reading_note
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, joined, listed
@@ -42,10 +41,11 @@ def read_design(
     if cells is not None and samples is not None:
         return _adjusted(study, StudyDesign(samples, tuple(conditions or ()), cells), adjust)
     design = _conditions_only(study, conditions, samples)
-    if conditions is None and (partner := interacting_column(study, design, adjust)):
-        crossed = [name for name in study.factors if name in (*design.conditions, partner)]
+    if conditions is None and (partners := interacting_columns(study, design, adjust)):
+        crossed = [name for name in study.factors if name in (*design.conditions, *partners)]
         design = _conditions_only(study, crossed, samples)
-        note = f"The response depends on {partner}, so that is one of the conditions."
+        among = "that is one of" if len(partners) == 1 else "those are among"
+        note = f"The response depends on {joined(partners)}, so {among} the conditions."
         design = replace(design, notes=(*design.notes, note))
     return _adjusted(study, design, adjust)
 
@@ -102,50 +102,19 @@ def _is_none(adjust: Sequence[str] | None) -> bool:
     return [name.casefold() for name in adjust or ()] == ["none"]
 
 
-def interacting_column(study: Study, design: StudyDesign, adjust: Sequence[str] | None) -> str:
-    """A two-level factor, such as sex, that is replicated across the conditions and clearly changes
-    the response; "" if there is none. One that the user adjusts for is not a candidate."""
-    if (
-        design.conditions in ((), ("variety",))
-        or _is_none(adjust)
-        or (design.cells.codes < 0).any()
-    ):
-        return ""
-    sheet = study.factors.iloc[design.samples]
-    taken = {name.casefold() for name in adjust or ()}
-    for name in column_roles(sheet, design.conditions).blocks:
-        factor = Factor.of(sheet[name].tolist())
-        levels = [level for level in factor.levels if level]
-        technical = is_named_as_block(name) or words.are_codes(levels)
-        if name.casefold() in taken or (technical and not words.names_sex(name)):
-            continue
-        if len(levels) == 2 and _is_replicated(design.cells, factor):
-            screened = screening_values(study.values[:, design.samples], design.cells)
-            if _interacts(_adjusted(study, design, None), screened, name, factor):
-                return name
-    return ""
-
-
-def _is_replicated(cells: Factor, factor: Factor) -> bool:
-    """Whether both levels are in every cell, nearly always twice, and few samples have neither."""
-    sizes = cells.incidence.T @ factor.incidence[:, :2]
-    is_known = factor.unknown <= max(1, len(factor.codes) / 10)
-    return bool(is_known and sizes.min() > 0 and (sizes > 1).mean() > 0.75)
-
-
-def _interacts(design: StudyDesign, screened: Floats, name: str, factor: Factor) -> bool:
-    """Samples of one animal or cage under one condition are averaged, as they are no replicates."""
-    crossed = Factor.crossed([design.cells, factor])
-    matrix, interaction = np.hstack([design.matrix, factor.incidence]), crossed.incidence
-    if design.random_block:
-        block_name, block = design.random_block
-        is_unit = is_batch_of_conditions(block_name) and not block_name.startswith(f"{name} within")
-        # A column such as "group" may only spell out the combinations.
-        if is_unit or not block.groups(crossed):
-            units = Factor.crossed([block, crossed]).incidence
-            means = (units / units.sum(axis=0)).T
-            screened, matrix, interaction = means @ screened, means @ matrix, means @ interaction
-    return Residuals(screened, matrix).evidence(interaction).is_clear
+def interacting_columns(
+    study: Study, design: StudyDesign, adjust: Sequence[str] | None
+) -> tuple[str, ...]:
+    """The `clear_modifiers` of a design of conditions alone, but for those that the user adjusts
+    for."""
+    if design.conditions in ((), ("variety",)) or _is_none(adjust) or min(design.cells.codes) < 0:
+        return ()
+    sheet, taken = study.factors.iloc[design.samples], {name.casefold() for name in adjust or ()}
+    possible = possible_modifiers(sheet, design)
+    if not (factors := {n: factor for n, factor in possible.items() if n.casefold() not in taken}):
+        return ()
+    screened = screening_values(study.values[:, design.samples], design.cells)
+    return clear_modifiers(sheet, _adjusted(study, design, None), screened, factors)
 
 
 def _conditions_only(
@@ -245,6 +214,7 @@ def _with_notes(design: StudyDesign, sheet: pd.DataFrame) -> StudyDesign:
             notes.append(f"Samples of unknown {name} each count as their own: {block.unknown:,}.")
     for name in design.covariates:
         numbers = as_numbers(sheet[name].tolist())
+        notes += filter(None, [reading_note(name, sheet[name].tolist())])
         if numbers is not None and (unknown := int(np.isnan(numbers).sum())):
             notes.append(f"Samples of unknown {name} are given the mean: {unknown:,}.")
     return replace(design, notes=tuple(notes))

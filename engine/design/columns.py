@@ -1,5 +1,6 @@
 """What the columns of a sample sheet are, judged from the sheet alone."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,15 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from exprism.engine.arrays import Floats, Ints
+from exprism.engine.arrays import Ints
 from exprism.engine.design import vocabulary as words
+from exprism.engine.design.measurements import as_numbers, plain_numbers
 from exprism.engine.design.units import is_unit_column, with_mixed_units
 from exprism.engine.errors import InputError
 
 CHANNEL_COLUMNS = ("array", "dye")
 
-_UNKNOWN = frozenset({"", "na", "n/a", "nan", "null", "unknown", "?", ".", "-", "--"})
 _MOST_UNEVEN_LEVELS = 12
+_SERIAL = re.compile(r"(.*?)(\d+|(?<=[\W_])[a-z])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,16 @@ def _control_groups(sheet: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
     """The column and the samples of each treatment that is named like a control. None in
     two-colour data, where a channel without a condition is the common reference."""
     if "dye" not in sheet:
-        for column in filter(words.names_treatment, varying_columns(sheet)):
+        for column in (name for name in varying_columns(sheet) if _may_have_controls(name)):
             for level in filter(is_control, sorted(_levels(sheet, column))):
                 yield column, sheet[column] == level
+
+
+def _may_have_controls(name: str) -> bool:
+    is_compared = (
+        words.names_treatment(name) or words.names_state(name) or words.names_context(name)
+    )
+    return is_compared and not words.names_attribute(name)
 
 
 def condition_groups(sheet: pd.DataFrame) -> Ints:
@@ -95,20 +104,12 @@ def named_columns(sheet: pd.DataFrame, names: Sequence[str], purpose: str) -> tu
     return tuple(dict.fromkeys(n if n in sheet else spelled[n.casefold()] for n in names))
 
 
-def as_numbers(labels: Sequence[str]) -> Floats | None:
-    """A column's numbers, NaN where unknown; None if any label is not a number."""
-    try:
-        numbers = np.array(
-            [np.nan if t.casefold() in _UNKNOWN else float(t.replace(",", ".")) for t in labels]
-        )
-    except ValueError:
-        return None
-    return None if np.isinf(numbers).any() else numbers
-
-
 def is_covariate(sheet: pd.DataFrame, name: str) -> bool:
     """Whether a column holds measurements, as against numbers that stand for levels."""
-    numbers = as_numbers(sheet[name].tolist())
+    # Doses and times that are written with their units were planned.
+    is_planned = words.names_treatment(name) or _is_context(sheet, name) or is_named_as_block(name)
+    read = plain_numbers if is_planned and not words.names_measurement(name) else as_numbers
+    numbers = read(sheet[name].tolist())
     if numbers is None:
         return False
     numbers = numbers[~np.isnan(numbers)]
@@ -145,14 +146,6 @@ def is_batch_of_conditions(name: str, labels: Iterable[str] = ()) -> bool:
     return words.names_subject(name) and not describes
 
 
-def centred_numbers(labels: Sequence[str]) -> Floats | None:
-    """`as_numbers` less their mean, at which an unknown one stands; None if all are unknown."""
-    numbers = as_numbers(labels)
-    if numbers is None or np.isnan(numbers).all():
-        return None
-    return np.asarray(np.nan_to_num(numbers - np.nanmean(numbers)))
-
-
 def is_control(label: str) -> bool:
     """Whether a level is named like a control."""
     return words.control_words(label)
@@ -169,6 +162,10 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     never = (words.names_batch, words.names_yield, is_unit_column)
     usable = [name for name in candidates if not any(is_named(name) for is_named in never)]
     factors = [name for name in usable if not is_covariate(sheet, name)]
+    factors = [name for name in factors if not _names_replicates(sheet, name, factors)]
+    incidental = [name for name in factors if _is_incidental(sheet, name)]
+    if any(_is_compared(sheet, name) for name in factors if name not in incidental):
+        factors = [name for name in factors if name not in incidental]
     replicated = [name for name in factors if _well_replicated(sheet, [name])]
     replicated.sort(key=lambda name: _unlikeliness(sheet, name))
     treatments = [name for name in replicated if _has_control_group(sheet, name)]
@@ -182,12 +179,64 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     if "variety" in candidates:
         chosen = _crossing(sheet, list(dict.fromkeys(["variety", *treatments, *contexts])))
         return tuple(n for n in sheet if n in chosen) if "variety" in chosen else ("variety",)
+    treatments += [name for name in states if _is_compared_beside(sheet, name, treatments)]
     chosen = _crossing(sheet, list(dict.fromkeys([*(treatments or states[:1]), *contexts])))
     chosen = chosen or _last_resort(sheet, usable, replicated)
     lines = [name for name in factors if words.names_cell_line(name) and name not in chosen]
     if lines and _well_replicated(sheet, [*chosen, *lines]):
         chosen = _crossing(sheet, [*chosen, *lines])
     return tuple(name for name in sheet if name in chosen)
+
+
+def _is_compared(sheet: pd.DataFrame, name: str) -> bool:
+    """Whether a column could be the study's treatment or status."""
+    return words.names_treatment(name) or _has_control_group(sheet, name) or _is_state(sheet, name)
+
+
+def _is_compared_beside(sheet: pd.DataFrame, state: str, treatments: Sequence[str]) -> bool:
+    """Whether a state is given to equal numbers under each treatment, as LPS with "yes" and "no"
+    is; or is a status beside drugs or genotypes of which none is a control."""
+    if not treatments or is_named_as_block(state):
+        return False
+    sizes = _sizes(sheet, [*treatments, state])
+    if any(map(words.means_absent, _levels(sheet, state))) and not words.names_outcome(state):
+        is_crossed = len(sizes) == len(_sizes(sheet, treatments)) * len(_levels(sheet, state))
+        return is_crossed and len(set(sizes)) == 1
+    has_control = any(_has_control_group(sheet, n) or words.names_dose(n) for n in treatments)
+    return words.names_status(state) and not has_control
+
+
+def _is_incidental(sheet: pd.DataFrame, name: str) -> bool:
+    """Whether a column only describes the subjects, or numbers the days of work from 1."""
+    if words.names_handling_day(name):
+        days = _serial_numbers(_levels(sheet, name))
+        return days == list(range(1, len(days) + 1)) and bool(days)
+    return words.names_attribute(name) and not words.names_dose(name)
+
+
+def _serial_numbers(labels: Iterable[str]) -> list[int]:
+    """The numbers that end labels of one stem, as in "WT 1" and "WT 2"; else none."""
+    parts = [_SERIAL.fullmatch(label) for label in labels]
+    if not all(parts) or len({part[1].casefold() for part in parts if part}) > 1:
+        return []
+    return sorted(int(part[2], 10 if part[2].isdigit() else 36) for part in parts if part)
+
+
+def _names_replicates(sheet: pd.DataFrame, name: str, factors: Sequence[str]) -> bool:
+    """Whether a column tells apart the mice or cell lines within each group of another column, as
+    "WT 1", "WT 2", "KO 1" and "KO 2" do. To compare them would count their runs as replicates."""
+    if words.names_treatment(name) or _is_context(sheet, name):
+        return False
+    for other in (other for other in factors if other != name and _is_compared(sheet, other)):
+        groups = [set(labels) - {""} for _, labels in sheet[name].groupby(sheet[other])]
+        if min(map(len, groups)) < 2 or sum(map(len, groups)) > len(_levels(sheet, name)):
+            continue
+        numbers = [_serial_numbers(labels) for labels in groups]
+        # The same uneven numbers in every group are times or doses.
+        is_series = numbers.count(numbers[0]) == len(numbers) and (np.diff(numbers[0]) > 1).any()
+        if words.names_cell_line(name) or (all(numbers) and not is_series):
+            return True
+    return False
 
 
 def _last_resort(sheet: pd.DataFrame, usable: Sequence[str], replicated: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from exprism.engine.arrays import Floats
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
 from exprism.engine.design import channels
+from exprism.engine.design.block_errors import BlockErrors, ErrorVariance, block_errors
 from exprism.engine.design.choice import read_design
 from exprism.engine.design.correlation import consensus_correlation
 from exprism.engine.design.linear_model import LinearFit, fit_genes
@@ -39,6 +40,24 @@ class GeneModel:
     is_counts: bool = False
     cell_variances: Floats | None = None
     """Each condition's relative variance, if the samples are weighted by that."""
+    one_correlation: bool = False
+    """Whether the tests hold every gene to `correlation`, even if the genes differ in it."""
+
+    @cached_property
+    def block_errors(self) -> BlockErrors | None:
+        """Each gene's variances between and within random blocks, if the tests use those."""
+        if self.one_correlation:
+            return None
+        averages = self.averages if self.prior.trended else None
+        return block_errors(
+            self.design, self.values, self.weights, self.correlation, self.fit, averages
+        )
+
+    def error(self, weights: Floats) -> ErrorVariance:
+        """What (contrasts, last coefficients) are judged against."""
+        if self.block_errors is None:
+            return ErrorVariance(self.variances, self.df)
+        return self.block_errors.of(weights)
 
     @cached_property
     def variances(self) -> Floats:

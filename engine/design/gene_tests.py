@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from exprism.engine.arrays import Bools, Floats, Ints
+from exprism.engine.design.block_errors import ErrorVariance
 from exprism.engine.design.gene_model import GeneModel
 from exprism.engine.design.hypotheses import Hypothesis
 from exprism.engine.design.linear_model import NOT_ESTIMABLE, LinearFit, fit_genes
@@ -45,16 +46,16 @@ class GeneTests:
 
 def moderated_test(model: GeneModel, hypothesis: Hypothesis) -> GeneTests:
     """A t test of one contrast, or an F test of several."""
-    contrasts = model.fit.contrasts(hypothesis.weights)
+    contrasts, error = model.fit.contrasts(hypothesis.weights), model.error(hypothesis.weights)
     if len(hypothesis.weights) > 1:
         squares, df = _hypothesis_squares(model.fit, hypothesis.weights, contrasts.covariance)
-        return _f_test(model, contrasts.estimates, squares, df)
+        return _f_test(model, error, contrasts.estimates, squares, df)
     change = contrasts.estimates[:, 0]
     unscaled = np.where(np.isnan(change), np.nan, contrasts.covariance[contrasts.pattern, 0, 0])
-    errors = np.sqrt(unscaled * model.variances)
+    errors = np.sqrt(unscaled * error.variances)
     t = change / errors
-    p = 2 * special.stdtr(model.df, -np.abs(t))
-    distinct, which = np.unique(model.df, return_inverse=True)
+    p = 2 * special.stdtr(error.df, -np.abs(t))
+    distinct, which = np.unique(error.df, return_inverse=True)
     margin = special.stdtrit(distinct, 0.975)[which] * errors
     return GeneTests(change, margin, t, p, q_values(p), model.averages)
 
@@ -62,8 +63,11 @@ def moderated_test(model: GeneModel, hypothesis: Hypothesis) -> GeneTests:
 def moderated_margins(model: GeneModel, gene: int, weights: Floats) -> Floats:
     """Half the 95% confidence interval of each of one gene's contrasts."""
     unscaled = np.sum(weights @ model.fit.covariance[model.fit.pattern[gene]] * weights, axis=1)
-    errors = np.sqrt(np.maximum(unscaled, 0) * model.variances[gene])
-    return np.asarray(special.stdtrit(model.df[gene], 0.975) * errors)
+    variances, df = np.zeros(len(weights)), np.ones(len(weights))
+    for at in np.flatnonzero(weights.any(axis=1)):
+        error = model.error(weights[at, None])
+        variances[at], df[at] = error.variances[gene], error.df[gene]
+    return np.asarray(special.stdtrit(df, 0.975) * np.sqrt(np.maximum(unscaled, 0) * variances))
 
 
 def adjustment_test(model: GeneModel, name: str) -> GeneTests:
@@ -79,15 +83,18 @@ def adjustment_test(model: GeneModel, name: str) -> GeneTests:
     )
     reduced = fit_genes(without, model.values, model.weights, model.correlation)
     owners = [key for key, columns in design.adjustments.items() for _ in columns.T]
-    effects = model.fit.coefficients[:, np.flatnonzero(np.array(owners) == name)]
+    own = np.flatnonzero(np.array(owners) == name)
+    effects, error = model.fit.coefficients[:, own], model.error(np.eye(len(design.matrix.T))[own])
     df = reduced.df - model.fit.df
     effects = np.where((df == effects.shape[1])[:, None], effects, np.nan)
-    return _f_test(model, effects, np.maximum(reduced.rss - model.fit.rss, 0), df)
+    return _f_test(model, error, effects, np.maximum(reduced.rss - model.fit.rss, 0), df)
 
 
-def _f_test(model: GeneModel, changes: Floats, squares: Floats, df: Floats) -> GeneTests:
-    f = squares / np.where(df > 0, df, np.nan) / model.variances
-    p = special.fdtrc(df, model.df, f)
+def _f_test(
+    model: GeneModel, error: ErrorVariance, changes: Floats, squares: Floats, df: Floats
+) -> GeneTests:
+    f = squares / np.where(df > 0, df, np.nan) / error.variances
+    p = special.fdtrc(np.maximum(df * error.sphericity, 1), error.df, f)
     largest = np.nan_to_num(np.abs(changes), nan=-1).argmax(axis=1)
     change = changes[np.arange(len(changes)), largest]
     return GeneTests(change, np.full(len(f), np.nan), f, p, q_values(p), model.averages)

@@ -55,7 +55,12 @@ def model_sentences(model: GeneModel) -> str:
             f"Samples of one {design.random_block[0]} had a consensus correlation of "
             f"{model.correlation:.2f} (Smyth et al. 2005)."
         )
-    if prior.df > 0:
+    if model.block_errors:
+        sentences.append(
+            "Each gene was tested against its own variances between and within those blocks, both "
+            "moderated by empirical Bayes (Smyth 2004), with Satterthwaite's degrees of freedom."
+        )
+    elif prior.df > 0:
         towards = "a trend with the genes' mean level" if prior.trended else "a common value"
         df = "infinite" if np.isinf(prior.df) else f"{prior.df:.1f}"
         sentences.append(

@@ -26,3 +26,13 @@ class ComparisonSettings(DesignSettings):
         "Keep suspect samples",
         "Otherwise those that are plainly mislabelled, failed or copied are left out.",
     )
+    fill_absent: bool = setting(
+        True,
+        "Test genes absent from a condition",
+        "Their missing values count as the detection limit, unless chance could explain them.",
+    )
+    one_correlation: bool = setting(
+        False,
+        "One correlation for all genes",
+        "Between the samples of one animal or cage, as in limma. Too many genes may then respond.",
+    )

@@ -17,8 +17,13 @@ from exprism.engine.dose.means import DoseMeans
 
 def moderated(fit: Fit, prior: VariancePrior) -> Fit:
     """The fit with the prior's sum of squares and degrees of freedom added to each gene's own."""
-    freedom = prior.total_df(fit.freedom)
-    within = prior.posterior(fit.within, fit.freedom) * freedom
+    variances = prior.posterior(fit.within, fit.freedom)
+    return with_variances(fit, variances, prior.total_df(fit.freedom))
+
+
+def with_variances(fit: Fit, variances: Floats, freedom: Floats) -> Fit:
+    """The fit with these error variances and their degrees of freedom, where they are known."""
+    within, freedom = variances * freedom, np.where(np.isnan(freedom), fit.freedom, freedom)
     return replace(fit, within=np.where(np.isnan(within), fit.within, within), freedom=freedom)
 
 

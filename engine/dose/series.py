@@ -72,8 +72,8 @@ class SeriesPlan:
     """What the levels of the factor are called."""
     untreated: int = 0
     """How many samples were left out, as the vehicle is the control."""
-    parted_by: str = ""
-    """A further column, such as sex, that parts only the series whose response depends on it."""
+    parted_by: tuple[str, ...] = ()
+    """Further columns, such as sex, that part only the series whose response depends on them."""
     parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For each of those, the names of the series that replace it, the more responsive first."""
 
@@ -84,14 +84,13 @@ class SeriesPlan:
         series: dict[str, Series] = {}
         for other, one in self.series.items():
             series |= replacing if other == name else {other: one}
-        column, notes = finer.split_by[-1], self.notes
+        columns, notes = finer.split_by[len(self.split_by) :], self.notes
         used = np.concatenate([one.columns for one in replacing.values()])
         if unknown := len(np.setdiff1d(self.series[name].columns, used)):
-            notes += (
-                f"Left out of {listed(parts)}: {counted(unknown, 'sample')} with no {column}.",
-            )
+            lacking = f"{counted(unknown, 'sample')} with no {' or '.join(columns)}"
+            notes += (f"Left out of {listed(parts)}: {lacking}.",)
         replaced = self.parts | {name: parts}
-        return replace(self, series=series, notes=notes, parted_by=column, parts=replaced)
+        return replace(self, series=series, notes=notes, parted_by=columns, parts=replaced)
 
     def _holding(self, columns: Ints) -> str:
         return max(self.series, key=lambda name: np.isin(self.series[name].columns, columns).sum())
@@ -103,7 +102,7 @@ class SeriesPlan:
     @property
     def separating(self) -> tuple[str, ...]:
         """The columns that part any series."""
-        return self.split_by + (self.parted_by,) * bool(self.parts)
+        return self.split_by + self.parted_by
 
     def name(self, wanted: str | None) -> str:
         """The name of the wanted series, in whatever letter case, or of the first. A series that

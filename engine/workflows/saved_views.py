@@ -62,7 +62,7 @@ def view_query(library: Library, view: Item) -> dict[str, str]:
     page, query = view.details["page"], dict(view.details["address"])
     # Only a view from before these settings lacks them, and those took the samples as stated.
     if page in ("anova", "dose"):
-        query = {"keep-suspects": "yes"} | query
+        query = {"keep-suspects": "yes", "fill-absent": "no", "one-correlation": "yes"} | query
     if page == "dose":
         query = {"pool-groups": "yes"} | query
     if page == "linkage":

@@ -1,7 +1,7 @@
 """The sidebar's controls of the design, the thresholds and the tree."""
 
 from exprism.components.frame.design_controls import adjust_control
-from exprism.components.frame.exclusion import KEEP_SUSPECTS
+from exprism.components.frame.exclusion import FILL_ABSENT, KEEP_SUSPECTS
 from exprism.components.frame.page import Control, Group
 from exprism.engine.clustering.distances import METRICS
 from exprism.engine.data.preparation.steps import prepared
@@ -57,6 +57,7 @@ DESIGN_GROUP = Group(
             when=_has_control,
         ),
         KEEP_SUSPECTS,
+        FILL_ABSENT,
     ],
 )
 RESPONSE_GROUP = Group(

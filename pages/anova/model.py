@@ -3,6 +3,7 @@
 import numpy as np
 
 from exprism.components.figures.anova import model as figures
+from exprism.components.frame.design_controls import correlation_control
 from exprism.components.frame.page import Chart, Control, Group, Panel, Tab, Table, Text
 from exprism.engine.anova.design import EFFECTS, MixedDesign, Term, offered
 from exprism.engine.anova.diagnostics import OUTLYING
@@ -15,7 +16,7 @@ from exprism.engine.workflows.anova import responses
 from exprism.engine.workflows.anova.model_text import model_notes
 from exprism.engine.workflows.anova.tables import share_table
 from exprism.engine.workflows.anova_profiles import ESTIMATORS
-from exprism.pages.anova.focus import AnovaView, is_testable, term_title
+from exprism.pages.anova.focus import AnovaView, design, is_testable, term_title
 
 _SYMBOLS = {"": "", "dye": "D", "array": "A", SAMPLE: "S", "variety": "V"}
 
@@ -69,6 +70,7 @@ MODEL_GROUP = Group(
     "Model details",
     [
         Control("variance_trend", value=_is_trended, when=is_testable),
+        correlation_control(design),
         Control("terms", choices=_term_choices, value=_ticked_terms, when=_has_terms),
         Control("fixed", choices=_fixed_choices, when=_has_terms),
         Control("estimator", when=_has_model),

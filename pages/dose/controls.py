@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from exprism.components.frame.design_controls import adjust_control
-from exprism.components.frame.exclusion import KEEP_SUSPECTS
+from exprism.components.frame.design_controls import adjust_control, correlation_control
+from exprism.components.frame.exclusion import FILL_ABSENT, KEEP_SUSPECTS
 from exprism.components.frame.page import Control, Group, Pointer
 from exprism.components.frame.source import GENE_POINTER
 from exprism.engine.design.study_design import StudyDesign
@@ -104,6 +104,7 @@ GROUPS = (
             ),
             adjust_control(_design),
             KEEP_SUSPECTS,
+            FILL_ABSENT,
         ],
     ),
     Group(
@@ -114,6 +115,7 @@ GROUPS = (
         "Test options",
         [
             Control("moderate"),
+            correlation_control(_design),
             Control(
                 "pool_groups",
                 when=lambda view: view.settings.split_by is None and bool(_split_choices(view)),

@@ -15,11 +15,11 @@ from exprism.engine.data.preparation.methods_text import suspect_notes
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.errors import InputError
 from exprism.engine.settings import setting
-from exprism.engine.wording import counted
+from exprism.engine.wording import counted, joined
 from exprism.engine.workflows.dose import benchmark
 from exprism.engine.workflows.dose.caveats import batch_warning, grouping_notes, resolution_warning
 from exprism.engine.workflows.dose.methods_text import filter_words
-from exprism.engine.workflows.dose.series import chosen_compound, response_modifier, series_plan
+from exprism.engine.workflows.dose.series import chosen_compound, response_modifiers, series_plan
 from exprism.engine.workflows.dose.trends import (
     Trends,
     calls,
@@ -115,9 +115,9 @@ def remedy_buttons(view: DoseView) -> dict[str, dict[str, Any]]:
     """To act on what is said of suspect samples, and of groups that respond differently."""
     buttons, plan = suspect_buttons(view), series_plan(view.data, view.settings)
     compound = chosen_compound(view.data, view.settings)
-    if name := response_modifier(view.data, view.settings, compound):
-        buttons[f"Separate by {name[:24]}"] = {
-            "split-by": list(dict.fromkeys([*plan.separating, name]))
+    if names := response_modifiers(view.data, view.settings, compound):
+        buttons[f"Separate by {joined(names)[:24]}"] = {
+            "split-by": list(dict.fromkeys([*plan.separating, *names]))
         }
     if plan.parts_with(compound):
         buttons["Pool the groups"] = {"pool-groups": True}

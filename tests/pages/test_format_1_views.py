@@ -77,9 +77,11 @@ def test_a_view_of_today_gains_nothing(site):
     assert view_query(site.library, site.library.add_view("anova", query, "New")) == query
 
 
-def test_a_view_from_before_suspects_were_left_out_keeps_its_samples(site):
+def test_a_view_from_before_suspects_were_left_out_keeps_its_samples_values_and_tests(site):
     view = site.library.add_view("anova", {"data": "example-prepare"}, "Old")
-    assert view_query(site.library, view) == {"data": "example-prepare", "keep-suspects": "yes"}
+    settings = opened(site, view).settings
+    assert (settings.keep_suspects, settings.fill_absent) == (True, False)
+    assert settings.one_correlation
 
 
 def test_a_view_from_before_groups_were_parted_keeps_them_pooled(site):

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.preparation import transform
+from exprism.engine.data.preparation import absence, transform
 from exprism.engine.data.preparation.counts import PRIOR_COUNT
 from exprism.engine.data.preparation.settings import Preparation
 from exprism.engine.data.preparation.steps import (
+    absences,
     excluded_ids,
     floor_in_force,
     has_repeats,
@@ -102,6 +103,12 @@ def _value_sentences(data: Dataset, settings: Preparation) -> Iterator[str]:
 
 
 def _gene_sentences(data: Dataset, settings: Preparation) -> Iterator[str]:
+    if settings.fill_absent and absences(data, settings) is not None:
+        yield (
+            "Where a gene was missing from every sample of a condition, beyond chance at a false "
+            f"discovery rate of {absence.FDR:.0%}, those values were set to percentile "
+            f"{absence.LIMIT_PERCENTILE} of all values."
+        )
     if has_repeats(data, settings):
         treated = "kept apart" if settings.duplicates == "keep" else "averaged"
         yield f"Rows with the same ID were {treated}."

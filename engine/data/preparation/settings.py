@@ -23,8 +23,9 @@ NORMALISATIONS = {
 class Preparation(Settings):
     """Base of each workflow's settings."""
 
-    # No setting here; those of the workflows that compare conditions make it one.
+    # No settings here; the workflows that compare conditions make them settings.
     keep_suspects = True
+    fill_absent = False
 
     keep_flagged: bool = setting(
         False, "Keep flagged spots", "Spots that the scanner flagged are missing unless kept."

@@ -4,8 +4,9 @@ import dataclasses
 
 import numpy as np
 
+from exprism.engine.arrays import Bools
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.preparation import brightness, filters, floor, transform
+from exprism.engine.data.preparation import absence, brightness, filters, floor, transform
 from exprism.engine.data.preparation.brightness import Normalisation
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.preparation.peaks import FEWEST_GENES
@@ -188,6 +189,13 @@ def left_out_note(data: Dataset, settings: Preparation) -> str:
 
 
 @step(Preparation, "keep_suspects")
+def absences(data: Dataset, settings: Preparation) -> Bools | None:
+    """The values of `normalised` that are missing because their gene is off in that condition."""
+    data = data.restricted(None)
+    return absence.absent_values(normalised(data, with_exclusions(data, settings)))
+
+
+@step(Preparation, "keep_suspects", "fill_absent")
 def prepared(data: Dataset, settings: Preparation) -> Study:
     """Log values of unique genes, cut down to the data's gene list."""
     if data.gene_list is not None:
@@ -195,6 +203,8 @@ def prepared(data: Dataset, settings: Preparation) -> Study:
     study = normalised(data, with_exclusions(data, settings))
     if note := left_out_note(data, settings):
         study = study.noting(note)
+    if settings.fill_absent and (absent := absences(data, settings)) is not None:
+        study = absence.absent_filled(study, absent)
     merge = filters.repeats_numbered if settings.duplicates == "keep" else filters.repeats_averaged
     study = filters.well_observed(merge(study), settings.max_missing)
     return filters.varying(study, settings.min_sd)

@@ -43,10 +43,11 @@ def ranked_sets(
     whole = data.restricted(None)
     model, genes = responses.gene_model(data, settings), prepared(whole, settings).genes
     t = responses.gene_tests(whole, settings, contrast).statistic
+    df = model.error(responses.hypotheses(whole, settings).by_name[contrast].weights).df
     members = membership(whole, settings, sets)
     if not settings.set_correlation:
-        return camera(members, genes, t, model.df)
+        return camera(members, genes, t, df)
     residuals = model.values - model.fit.coefficients @ model.design.matrix.T
     if model.weights is not None:
         residuals *= np.sqrt(model.weights)
-    return camera(members, genes, t, model.df, residuals, model.design.residual_df)
+    return camera(members, genes, t, df, residuals, model.design.residual_df)

@@ -5,6 +5,7 @@ numbers for its genes as the study does.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -47,12 +48,13 @@ def _model_cost(data: Dataset, settings: ResponseSettings) -> Cost:
     return model_cost(prepared(data, settings), study_design(data, settings))
 
 
-@step(study_design, "variance_trend", cost=_model_cost)
+@step(study_design, "variance_trend", "one_correlation", cost=_model_cost)
 def model_of(data: Dataset, settings: ResponseSettings) -> GeneModel:
     """The linear model of each of these genes. See `gene_model`."""
     design = study_design(data, settings)
     level_channels = settings.normalise != "none"
     model = model_genes(prepared(data, settings), design, settings.variance_trend, level_channels)
+    model = replace(model, one_correlation=settings.one_correlation)
     variances = cell_variances(model)
     if variances is not None and misleads(design, variances):
         return reweighted(model, variances)

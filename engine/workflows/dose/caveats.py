@@ -11,7 +11,7 @@ from exprism.engine.dose.series import Series
 from exprism.engine.wording import counted, joined
 from exprism.engine.workflows.dose.series import (
     chosen_compound,
-    response_modifier,
+    response_modifiers,
     series_design,
     series_plan,
 )
@@ -64,9 +64,10 @@ def confounding(design: StudyDesign, noun: str = "dose") -> str:
 
 
 def pooling_warning(data: Dataset, settings: DoseSettings) -> str:
-    """Says so if the chosen series averages two groups that respond differently."""
-    if not (name := response_modifier(data, settings, chosen_compound(data, settings))):
+    """Says so if the chosen series averages groups that respond differently."""
+    if not (names := response_modifiers(data, settings, chosen_compound(data, settings))):
         return ""
+    name = joined(names)
     return (
         f"The response depends on {name}, and these results average over it. Separate the series "
         f"by {name} to see the more sensitive group."
@@ -81,7 +82,7 @@ def separation_note(data: Dataset, settings: DoseSettings) -> str:
     same_doses = len({plan.series[name].labels for name in parts}) == 1
     cause = "The response depends on" if same_doses else f"The {plan.noun}s differ by"
     samples = counted(len(plan.series[compound].columns), "sample")
-    return f"{cause} {plan.parted_by}, so {compound} is analysed alone ({samples})."
+    return f"{cause} {joined(plan.parted_by)}, so {compound} is analysed alone ({samples})."
 
 
 def grouping_notes(data: Dataset, settings: DoseSettings) -> list[str]:

@@ -11,7 +11,7 @@ from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.data.study import Study
 from exprism.engine.design.adjustment import with_column
-from exprism.engine.design.choice import interacting_column, read_design
+from exprism.engine.design.choice import interacting_columns, read_design
 from exprism.engine.design.columns import CHANNEL_COLUMNS
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.gene_model import GeneModel, model_cost, model_genes
@@ -59,17 +59,17 @@ def _plan(study: Study, settings: DoseSettings, split_by: Sequence[str] | None) 
 def _separated(study: Study, settings: DoseSettings, plan: SeriesPlan) -> SeriesPlan:
     """The plan with each series parted, if its groups differ in their doses or trends."""
     modifiers = {
-        name: _modifier(study, plan, one, settings)
+        name: _modifiers(study, plan, one, settings)
         or sex_with_own_doses(study, _doses_only(plan, one))
         for name, one in plan.series.items()
     }
-    column = next(filter(None, modifiers.values()), "")
-    if not column or column.casefold() in map(str.casefold, settings.adjust or ()):
+    columns = next(filter(None, modifiers.values()), ())
+    if not columns or columns[0].casefold() in map(str.casefold, settings.adjust or ()):
         return plan
-    parted = _plan(study, settings, (*plan.split_by, column))
-    for name in (name for name, modifier in modifiers.items() if modifier == column):
+    parted = _plan(study, settings, (*plan.split_by, *columns))
+    for name in (name for name, modifier in modifiers.items() if modifier == columns):
         design = _design(study, plan, plan.series[name], settings)
-        if groups := groups_apart(study, design, column):
+        if groups := groups_apart(study, design, columns):
             plan = plan.with_parts(name, parted, groups)
     return plan
 
@@ -124,15 +124,17 @@ def _with_batches(design: StudyDesign, series: Series, sheet: pd.DataFrame) -> S
 
 
 @step(series_plan)
-def response_modifier(data: Dataset, settings: DoseSettings, compound: str) -> str:
-    """A column such as sex that the series pools, although the response depends on it; or ""."""
+def response_modifiers(data: Dataset, settings: DoseSettings, compound: str) -> tuple[str, ...]:
+    """Columns such as sex that the series pools, although the response depends on them."""
     plan = series_plan(data, settings)
-    return _modifier(prepared(data, settings), plan, plan.series[compound], settings)
+    return _modifiers(prepared(data, settings), plan, plan.series[compound], settings)
 
 
-def _modifier(study: Study, plan: SeriesPlan, series: Series, settings: DoseSettings) -> str:
-    name = interacting_column(study, _doses_only(plan, series), settings.adjust)
-    return "" if name in plan.split_by else name
+def _modifiers(
+    study: Study, plan: SeriesPlan, series: Series, settings: DoseSettings
+) -> tuple[str, ...]:
+    names = interacting_columns(study, _doses_only(plan, series), settings.adjust)
+    return tuple(name for name in names if name not in plan.split_by)
 
 
 def batches_alike(data: Dataset, settings: DoseSettings) -> DoseSettings | None:
@@ -153,11 +155,12 @@ def _model_cost(data: Dataset, settings: DoseSettings, compound: str) -> Cost:
     return model_cost(prepared(data, settings), series_design(data, settings, compound))
 
 
-@step(series_design, cost=_model_cost)
+@step(series_design, "one_correlation", cost=_model_cost)
 def gene_model(data: Dataset, settings: DoseSettings, compound: str) -> GeneModel:
     """Each gene's linear model with dose as a factor, and the prior of the variances."""
     study, design = prepared(data, settings), series_design(data, settings, compound)
-    return model_genes(study, design, level_channels=settings.normalise != "none")
+    model = model_genes(study, design, level_channels=settings.normalise != "none")
+    return replace(model, one_correlation=settings.one_correlation)
 
 
 def design_values(data: Dataset, settings: DoseSettings, compound: str) -> Floats:

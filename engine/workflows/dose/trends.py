@@ -13,7 +13,7 @@ from exprism.engine.dose.batches import JOINER
 from exprism.engine.dose.block_permutation import balanced_block, block_permutation_p_values
 from exprism.engine.dose.chi_bar import null_level_chances
 from exprism.engine.dose.effective import minimum_effective_doses
-from exprism.engine.dose.exact import misfit_p_values, moderated, trend_p_values
+from exprism.engine.dose.exact import misfit_p_values, moderated, trend_p_values, with_variances
 from exprism.engine.dose.isotonic import STATISTICS, Fit
 from exprism.engine.dose.levels import distinct_rows
 from exprism.engine.dose.permutation import permutation_p_values
@@ -120,7 +120,12 @@ def evidence(data: Dataset, settings: DoseSettings, compound: str) -> Evidence:
             model = reweighted(model, variances)
         if model.weights is not None:
             fit = fit_adjusted(adjusted_means(model.design, model.values, model.fit), fit.direction)
-        fit = moderated(fit, model.prior)
+        if model.block_errors is None:
+            fit = moderated(fit, model.prior)
+        else:
+            ranks = np.arange(fit.counts.shape[1])
+            error = model.error(ranks[None] - ranks.mean())
+            fit = with_variances(fit, error.variances, error.df)
     return Evidence(fit, null_level_chances(fit), variances)
 
 

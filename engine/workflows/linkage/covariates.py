@@ -13,7 +13,7 @@ from exprism.engine.data.families import FEMALE, MALE, Families
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.data.readers.families.titles import BATCH
 from exprism.engine.design.choice import read_design
-from exprism.engine.design.columns import as_numbers
+from exprism.engine.design.measurements import as_numbers
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError
 from exprism.engine.genetics.matching import Matching, id_columns, match_samples

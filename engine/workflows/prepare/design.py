@@ -11,8 +11,9 @@ from exprism.engine.data import quality
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.design.choice import read_design
-from exprism.engine.design.columns import centred_numbers, is_covariate
+from exprism.engine.design.columns import is_covariate
 from exprism.engine.design.factors import Factor, basis
+from exprism.engine.design.measurements import centred_numbers
 from exprism.engine.design.settings import DesignSettings
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.steps import step

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -121,3 +122,15 @@ def test_the_point_of_departure_is_that_of_the_more_sensitive_sex():
     assert "F is more sensitive than M" in WORKFLOW.notes(data, settings)[-1]
     own = WORKFLOW.tables(data, replace(settings, compound="M"))["departure"]
     assert own["bmdl"][0] > 2 * table["bmdl"][0]
+
+
+@pytest.mark.parametrize(("both_diets", "series"), [(False, "M / HFD"), (True, "M")])
+def test_a_response_of_the_males_on_one_diet_is_found(both_diets, series):
+    rows = product("MF", ["chow", "HFD"], range(4), range(3))
+    sheet = pd.DataFrame(rows, columns=["sex", "diet", "dose", "n"]).drop(columns="n")
+    responds = (sheet["sex"] == "M") & ((sheet["diet"] == "HFD") | both_diets)
+    values = np.random.default_rng(0).normal(8, 0.3, (1000, 48))
+    values[:100] += np.resize([0.35, -0.35], (100, 1)) * (sheet["dose"] * responds).to_numpy()
+    result = shown(Study.from_frame(pd.DataFrame(values), sheet))
+    assert result.compound == series
+    assert np.count_nonzero(result.calls[:100]) > 80

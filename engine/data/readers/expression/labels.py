@@ -18,6 +18,19 @@ from exprism.engine.wording import counted, listed
 
 _UNKNOWN = {"NA", "N/A", "n/a", "NaN", "nan", "#N/A", "null", "NULL", "<NA>"}
 _SEXES = {"m": "male", "f": "female"}
+_SYNONYMS = {
+    spelling: alike[0]
+    for alike in (
+        ("control", "controls", "ctrl"),
+        ("vehicle", "veh"),
+        ("treated", "trt"),
+        ("untreated", "untrt"),
+        ("wt", "wildtype", "wild-type", "wild_type"),
+        ("ko", "knockout", "knock-out"),
+        ("tumor", "tumour"),
+    )
+    for spelling in alike
+}
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|sep|sept|o[ck]t|nov|de[cz])"
 _DATE = re.compile(
     rf"(?im)^(?:\d\d?[-./ ] ?{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d(?: 00:00:00)?"
@@ -40,7 +53,7 @@ def file_stem(file: str) -> str:
 
 
 def levels(cells: Sequence[str], factor: str, notes: list[str]) -> list[str]:
-    """The cells, with labels that differ only by case, spaces or a full stop spelled one way."""
+    """The cells, with labels that differ only by case, spaces or a short form spelled one way."""
     return list(map(spellings(Counter(cells), factor, notes).__getitem__, cells))
 
 
@@ -53,7 +66,9 @@ def spellings(counts: Counter[str], factor: str, notes: list[str]) -> dict[str, 
     spelling = {}
     for label, _ in counts.most_common():
         key = words.folded(label).rstrip(".")
-        if names_sex(factor) and not cased:
+        if key in _SYNONYMS:
+            key = _SYNONYMS[key]
+        elif names_sex(factor) and not cased:
             key = _SEXES.get(key, key)
         elif cased or (key.isalpha() and len(set(key)) == 1):
             key = label
