@@ -9,13 +9,10 @@ import pandas as pd
 from exprism.engine.arrays import Floats, Ints
 from exprism.engine.data.study import Study
 from exprism.engine.design.choice import left_out
-from exprism.engine.design.columns import (
-    CHANNEL_COLUMNS,
-    column_roles,
-    condition_labels,
-)
+from exprism.engine.design.columns import CHANNEL_COLUMNS, condition_labels
 from exprism.engine.design.factors import ZERO, Factor
 from exprism.engine.design.measurements import centred_numbers
+from exprism.engine.design.roles import column_roles
 
 SAMPLE = "sample"
 """The factor that stands for the array where each sample has its own."""

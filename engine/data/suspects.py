@@ -11,7 +11,6 @@ from exprism.engine.data.preparation.filters import standard_deviations
 from exprism.engine.data.study import Study
 from exprism.engine.design import vocabulary as words
 from exprism.engine.design.choice import read_design
-from exprism.engine.design.columns import column_roles
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.label_checks import (
     Correction,
@@ -19,6 +18,7 @@ from exprism.engine.design.label_checks import (
     exposure_could_explain,
     label_corrections,
 )
+from exprism.engine.design.roles import column_roles
 from exprism.engine.design.study_design import StudyDesign
 
 _FEWEST_SAMPLES = 4

@@ -11,16 +11,13 @@ from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
 from exprism.engine.design import adjustment
 from exprism.engine.design import vocabulary as words
-from exprism.engine.design.columns import (
-    column_roles,
-    condition_labels,
-    named_columns,
-)
+from exprism.engine.design.columns import condition_labels, named_columns
 from exprism.engine.design.evidence import screening_values
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.interactions import clear_modifiers, possible_modifiers
 from exprism.engine.design.levels import condition_factor
 from exprism.engine.design.measurements import as_numbers, reading_note
+from exprism.engine.design.roles import column_roles
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, joined, listed

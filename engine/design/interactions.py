@@ -8,9 +8,10 @@ import pandas as pd
 
 from exprism.engine.arrays import Floats
 from exprism.engine.design import vocabulary as words
-from exprism.engine.design.columns import column_roles, is_batch_of_conditions, is_named_as_block
+from exprism.engine.design.columns import is_batch_of_conditions, is_named_as_block
 from exprism.engine.design.evidence import Residuals
 from exprism.engine.design.factors import Factor
+from exprism.engine.design.roles import column_roles
 from exprism.engine.design.study_design import StudyDesign
 
 _MOST_LEVELS = 8

@@ -5,7 +5,7 @@ from exprism.components.frame.exclusion import FILL_ABSENT, KEEP_SUSPECTS
 from exprism.components.frame.page import Control, Group
 from exprism.engine.clustering.distances import METRICS
 from exprism.engine.data.preparation.steps import prepared
-from exprism.engine.design.columns import column_roles
+from exprism.engine.design.roles import column_roles
 from exprism.engine.errors import InputError
 from exprism.engine.workflows.anova import responses
 from exprism.engine.workflows.anova.inputs import input_in_force, inputs

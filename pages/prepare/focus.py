@@ -9,8 +9,9 @@ from exprism.components.figures.sample_map import SYMBOLS
 from exprism.components.frame.page import Focus, View
 from exprism.engine.arrays import position
 from exprism.engine.data.preparation.steps import prepared
-from exprism.engine.design.columns import column_roles, is_covariate
+from exprism.engine.design.columns import is_covariate
 from exprism.engine.design.measurements import as_numbers
+from exprism.engine.design.roles import column_roles
 from exprism.engine.design.settings import DesignSettings
 from exprism.engine.design.study_design import StudyDesign
 from exprism.engine.errors import InputError

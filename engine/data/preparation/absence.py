@@ -10,8 +10,9 @@ from scipy.special import expit
 from exprism.engine.arrays import Bools, Floats, Ints
 from exprism.engine.data.preparation.normalise import channel_pairs
 from exprism.engine.data.study import Study
-from exprism.engine.design.columns import column_roles, condition_groups, is_batch_of_conditions
+from exprism.engine.design.columns import is_batch_of_conditions
 from exprism.engine.design.factors import Factor
+from exprism.engine.design.roles import column_roles, condition_groups
 from exprism.engine.wording import counted, listed
 
 FDR = 0.01

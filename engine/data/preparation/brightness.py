@@ -22,7 +22,7 @@ from exprism.engine.data.preparation.peaks import (
 from exprism.engine.data.preparation.unchanged_genes import Comparison
 from exprism.engine.data.preparation.unchanged_quantiles import quantiles_distort
 from exprism.engine.data.study import Scale
-from exprism.engine.design.columns import condition_groups
+from exprism.engine.design.roles import condition_groups
 
 _MANY_READS, _FEWEST_READS = 30, 10
 _MOST_GENES = 5000

@@ -9,8 +9,8 @@ import pandas as pd
 
 from exprism.engine.arrays import Floats
 from exprism.engine.data.preparation.unchanged_genes import condition_means
-from exprism.engine.design.columns import column_roles, condition_groups
 from exprism.engine.design.factors import Factor, basis, remainder
+from exprism.engine.design.roles import column_roles, condition_groups
 
 _MIN_MEAN_SQUARE_RATIO = 2
 """Of the blocks to the residual, in the median gene."""

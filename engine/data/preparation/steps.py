@@ -14,7 +14,7 @@ from exprism.engine.data.preparation.reference_genes import useful_housekeeping
 from exprism.engine.data.preparation.settings import Preparation
 from exprism.engine.data.study import Scale, Study
 from exprism.engine.data.suspects import Suspect, find_suspects
-from exprism.engine.design.columns import condition_groups
+from exprism.engine.design.roles import condition_groups
 from exprism.engine.errors import InputError
 from exprism.engine.settings import parameters
 from exprism.engine.steps import Cost, step

@@ -18,7 +18,7 @@ from exprism.engine.data.preparation.floor import floor_levelled
 from exprism.engine.data.preparation.reference_genes import reference_shifts
 from exprism.engine.data.preparation.unchanged_quantiles import unchanged_curves
 from exprism.engine.data.study import SCALES, Scale, Study
-from exprism.engine.design.columns import condition_groups
+from exprism.engine.design.roles import condition_groups
 from exprism.engine.errors import InputError
 from exprism.engine.wording import counted, listed
 

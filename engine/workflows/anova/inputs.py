@@ -6,9 +6,10 @@ import numpy as np
 
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.steps import prepared
-from exprism.engine.design.columns import column_roles, condition_labels
+from exprism.engine.design.columns import condition_labels
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.levels import condition_factor
+from exprism.engine.design.roles import column_roles
 from exprism.engine.errors import InputError
 from exprism.engine.steps import step
 from exprism.engine.workflows.anova import model, responses

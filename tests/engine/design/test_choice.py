@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from exprism.engine.design.choice import read_design
-from exprism.engine.design.columns import column_roles, condition_groups
 from exprism.engine.design.gene_model import model_genes
 from exprism.engine.design.gene_tests import moderated_test
 from exprism.engine.design.hypotheses import Hypotheses
 from exprism.engine.design.levels import condition_factor, is_series
+from exprism.engine.design.roles import column_roles, condition_groups
 from exprism.engine.errors import InputError
 
 from support.designs import sheet, simulated

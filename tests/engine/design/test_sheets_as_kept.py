@@ -9,8 +9,8 @@ import pytest
 from exprism.engine.data.readers.expression.labels import levels
 from exprism.engine.data.study import Study
 from exprism.engine.design.choice import read_design
-from exprism.engine.design.columns import column_roles
 from exprism.engine.design.measurements import as_numbers
+from exprism.engine.design.roles import column_roles
 
 GROUPS = ["WT"] * 6 + ["KO"] * 6
 
