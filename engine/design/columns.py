@@ -44,10 +44,7 @@ def _control_groups(sheet: pd.DataFrame) -> Iterator[tuple[str, pd.Series]]:
 
 
 def _may_have_controls(name: str) -> bool:
-    is_compared = (
-        words.names_treatment(name) or words.names_state(name) or words.names_context(name)
-    )
-    return is_compared and not words.names_attribute(name)
+    return words.names_treatment(name) or words.names_state(name) or words.names_context(name)
 
 
 def varying_columns(sheet: pd.DataFrame) -> tuple[str, ...]:
@@ -70,10 +67,7 @@ def named_columns(sheet: pd.DataFrame, names: Sequence[str], purpose: str) -> tu
 
 def is_covariate(sheet: pd.DataFrame, name: str) -> bool:
     """Whether a column holds measurements, as against numbers that stand for levels."""
-    # Doses and times that are written with their units were planned.
-    is_planned = words.names_treatment(name) or is_context(sheet, name) or is_named_as_block(name)
-    read = plain_numbers if is_planned and not words.names_measurement(name) else as_numbers
-    numbers = read(sheet[name].tolist())
+    numbers = as_numbers(labels := sheet[name].tolist())
     if numbers is None:
         return False
     numbers = numbers[~np.isnan(numbers)]
@@ -81,16 +75,19 @@ def is_covariate(sheet: pd.DataFrame, name: str) -> bool:
     if len(sizes) < 3:
         return False
     uneven = bool(sizes.min() == 1 or sizes.max() > 2 * sizes.min())
+    scattered = bool(2 * np.sum(sizes == 1) > len(sizes))
+    scattered = scattered or (uneven and len(sizes) > _MOST_UNEVEN_LEVELS)
+    if plain_numbers(labels) is None:
+        # Doses and times that are written with their units were planned.
+        is_planned = words.names_treatment(name) or is_context(sheet, name)
+        is_label = is_planned or is_named_as_block(name)
+        return scattered and (words.names_measurement(name) or not is_label)
     if words.names_measurement(name) or words.names_yield(name):
         # Ages of 3, 12 and 24 months, each with as many mice, are levels.
         return uneven
     if words.names_treatment(name) or words.names_context(name):
         return not well_replicated(sheet, [name])
-    if is_named_as_block(name) and (numbers == np.round(numbers)).all():
-        return False
-    return bool(2 * np.sum(sizes == 1) > len(sizes)) or (
-        uneven and len(sizes) > _MOST_UNEVEN_LEVELS
-    )
+    return scattered and not (is_named_as_block(name) and (numbers == np.round(numbers)).all())
 
 
 def is_named_as_block(name: str) -> bool:

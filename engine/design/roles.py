@@ -15,7 +15,6 @@ from exprism.engine.design.columns import (
     is_context,
     is_control,
     is_covariate,
-    is_named_as_block,
     known_levels,
     named_columns,
     varying_columns,
@@ -70,7 +69,7 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     usable = [name for name in candidates if not any(is_named(name) for is_named in never)]
     factors = [name for name in usable if not is_covariate(sheet, name)]
     factors = [name for name in factors if not _names_replicates(sheet, name, factors)]
-    incidental = [name for name in factors if _is_incidental(sheet, name)]
+    incidental = [name for name in factors if _is_incidental(sheet, name, factors)]
     if any(_is_compared(sheet, name) for name in factors if name not in incidental):
         factors = [name for name in factors if name not in incidental]
     replicated = [name for name in factors if well_replicated(sheet, [name])]
@@ -86,7 +85,10 @@ def _default_conditions(sheet: pd.DataFrame) -> tuple[str, ...]:
     if "variety" in candidates:
         chosen = _crossing(sheet, list(dict.fromkeys(["variety", *treatments, *contexts])))
         return tuple(n for n in sheet if n in chosen) if "variety" in chosen else ("variety",)
-    treatments += [name for name in states if _is_compared_beside(sheet, name, treatments)]
+    if treatments and not any(
+        _has_control_group(sheet, n) or words.names_dose(n) for n in treatments
+    ):
+        treatments += filter(words.names_status, states)
     chosen = _crossing(sheet, list(dict.fromkeys([*(treatments or states[:1]), *contexts])))
     chosen = chosen or _last_resort(sheet, usable, replicated)
     lines = [name for name in factors if words.names_cell_line(name) and name not in chosen]
@@ -100,27 +102,24 @@ def _is_compared(sheet: pd.DataFrame, name: str) -> bool:
     return words.names_treatment(name) or _has_control_group(sheet, name) or _is_state(sheet, name)
 
 
-def _is_compared_beside(sheet: pd.DataFrame, state: str, treatments: Sequence[str]) -> bool:
-    """Whether a state is given to equal numbers under each treatment, as LPS with "yes" and "no"
-    is; or is a status beside drugs or genotypes of which none is a control."""
-    if not treatments or is_named_as_block(state):
-        return False
-    sizes = group_sizes(sheet, [*treatments, state])
-    if any(map(words.means_absent, known_levels(sheet, state))) and not words.names_outcome(state):
-        is_crossed = len(sizes) == len(group_sizes(sheet, treatments)) * len(
-            known_levels(sheet, state)
-        )
-        return is_crossed and len(set(sizes)) == 1
-    has_control = any(_has_control_group(sheet, n) or words.names_dose(n) for n in treatments)
-    return words.names_status(state) and not has_control
-
-
-def _is_incidental(sheet: pd.DataFrame, name: str) -> bool:
-    """Whether a column only describes the subjects, or numbers the days of work from 1."""
+def _is_incidental(sheet: pd.DataFrame, name: str, factors: Sequence[str]) -> bool:
+    """Whether a column numbers the days of work from 1, or only describes the subjects: it is named
+    so, and is not balanced against any treatment, tissue or time."""
     if words.names_handling_day(name):
         days = _serial_numbers(known_levels(sheet, name))
         return days == list(range(1, len(days) + 1)) and bool(days)
-    return words.names_attribute(name) and not words.names_dose(name)
+    if not words.names_attribute(name) or words.names_intervention(name):
+        return False
+    others = (n for n in factors if n != name and not words.names_attribute(n))
+    compared = (n for n in others if _is_compared(sheet, n) or is_context(sheet, n))
+    return not any(_is_balanced(sheet, name, other) for other in compared)
+
+
+def _is_balanced(sheet: pd.DataFrame, first: str, second: str) -> bool:
+    """Whether all combinations have as many samples, but for one lost here and there."""
+    sizes = group_sizes(sheet, [first, second])
+    combinations = len(known_levels(sheet, first)) * len(known_levels(sheet, second))
+    return len(sizes) == combinations and max(sizes) - min(sizes) <= 1
 
 
 def _serial_numbers(labels: Iterable[str]) -> list[int]:
@@ -143,9 +142,19 @@ def _names_replicates(sheet: pd.DataFrame, name: str, factors: Sequence[str]) ->
         numbers = [_serial_numbers(labels) for labels in groups]
         # The same uneven numbers in every group are times or doses.
         is_series = numbers.count(numbers[0]) == len(numbers) and (np.diff(numbers[0]) > 1).any()
-        if words.names_cell_line(name) or (all(numbers) and not is_series):
+        if (all(numbers) and not is_series) or _are_lines_of(sheet, name, other, factors):
             return True
     return False
+
+
+def _are_lines_of(sheet: pd.DataFrame, name: str, group: str, factors: Sequence[str]) -> bool:
+    """Whether these are the cell lines of patients and controls. Lines that were each treated are
+    conditions instead, since each may respond in its own way."""
+    varied = (n for n in factors if _is_compared(sheet, n) or is_context(sheet, n))
+    lines = len(known_levels(sheet, name))
+    is_treated = any(len(group_sizes(sheet, [name, n])) > lines for n in varied)
+    is_group = words.names_treatment(group) or _has_control_group(sheet, group)
+    return words.names_cell_line(name) and is_group and not is_treated
 
 
 def _last_resort(sheet: pd.DataFrame, usable: Sequence[str], replicated: list[str]) -> list[str]:

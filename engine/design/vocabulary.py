@@ -28,16 +28,17 @@ def name_part(words: str) -> str:
 
 
 names_treatment = _Words(
-    r"variety|condition|treat|group|compound|drug|genotype|strain|disease|diagnosis|dose"
+    r"variety|condition|treat|(?<!age )group|compound|drug|genotype|strain|disease|diagnosis|dose"
     r"|infect|stimul|exposure|phenotype|dosage|^conc(?:entration)?\b|"
     + name_part("class|diet|agent|arm|s[ih]rna")
 )
-_STATUS = "status|state|outcome|response"
-names_status = _Words(name_part(_STATUS))
-names_state = _Words(name_part(f"{_STATUS}|type|cohort"))
+names_state = _Words(name_part("status|state|outcome|response|type|cohort"))
 """What a study compares if it has no treatment."""
+names_status = _Words(r"^(?:(?:clinical|case|patient) ?)?(?:status|outcome|response)$")
+"""The state of the subjects that a study is about, as a marital status is not."""
+names_intervention = _Words(r"treat|exposure|drug|dose|dosage|mg\W?kg")
 names_context = _Words(
-    r"tissue|cell.?type|stage|time|background|temperature|"
+    r"tissue|cell.?type|stage|time|background|"
     + name_part("days?|hours?|weeks?|months?|visit|[hd]pi")
 )
 """What a study compares, or crosses with its treatment."""
@@ -46,13 +47,13 @@ names_attribute = _Words(
     r"isch(?:a)?emic.?time|post.?mortem|(?:disease|illness).?duration|"
     r"(?:age|sex|gender).?(?:group|class)|" + name_part("race|abo|bmi|mg|mass")
 )
-"""What is noted of a subject or a specimen, and not varied on purpose, whatever its labels say."""
+"""What is noted of a subject or a specimen, and seldom varied on purpose."""
 names_modifier = _Words(
-    r"region|fraction|segment|season|oxygen|medium|"
+    r"region|temperature|fraction|segment|season|oxygen|medium|"
     + name_part("organ|area|zone|age|temp|light|ph")
 )
 """What a study may vary on purpose, in more than two levels, beside its treatment."""
-_HANDLING = "harvest|collect|sampl|sacrific|necropsy|dissect|experiment|exp|assay|measure"
+_HANDLING = "harvest|collect|sacrific|necropsy|dissect|experiment|exp|assay|measure"
 names_handling_day = _Words(rf"(?:{_HANDLING})\w* ?day|day of (?:{_HANDLING})")
 """The day of a time course or, if the days are only numbered in turn, a batch."""
 _DOSE = "dose|dosage|concentration|" + name_part("conc")
@@ -72,11 +73,11 @@ names_individual = _Words(
 )
 """A subject that has one sex, as a litter or a family has not."""
 names_batch = _Words(
-    r"batch|replicate|flow.?cell|extraction|isolation|processing|sequencing|technician|plex"
+    r"batch|replicate|flow.?cell|extraction|isolation|processing|sequencing|technician"
     r"|(?:library|seq|hyb\w*|scan|read) (?:day|time|group)|"
     + name_part("array|dye|(?:bio|tech)?rep|block|lane|run|plate|slide|chip|date|operator|prep|kit")
     + "|"
-    + name_part("qc|quality|integrity")
+    + name_part("qc|quality|integrity|(?:tmt)?plex")
 )
 names_subject = _Words(
     r"animal|mouse|subject|donor|patient|individual|participant|volunteer|litter|family|pedigree|"

@@ -7,6 +7,7 @@ from exprism.components.figures.anova import gene as figures
 from exprism.components.figures.base import PALETTE
 from exprism.components.frame.page import Chart, Panel, Tab, Table, Text
 from exprism.engine.arrays import position
+from exprism.engine.data.preparation.methods_text import filled_sentence
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.gene_tests import moderated_margins
@@ -61,6 +62,8 @@ def gene_values(view: AnovaView) -> Chart:
     if design.two_colour:
         marks = Factor.of(study.factors["dye"].iloc[design.samples].tolist())
     sentence = f"{label} has a value in {np.isfinite(values).sum():,} of {len(values):,} samples."
+    if filled := filled_sentence(view.data, view.settings, row):
+        sentence = f"{label} is absent from a whole condition. {filled}"
     if pairing := _pairing(design):
         sentence += f" Lines join those of one {pairing[0]}."
     groups, pairs = _groups(design, samples), pairing[1] if pairing else None

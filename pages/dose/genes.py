@@ -8,6 +8,7 @@ from exprism.components.figures.dose import genes as figures
 from exprism.components.figures.dose.clusters import label_colour
 from exprism.components.frame.page import Chart, Control, Panel, Tab, Table
 from exprism.engine.arrays import Ints, position
+from exprism.engine.data.preparation.methods_text import filled_sentence
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.dose.isotonic import STATISTICS
 from exprism.engine.dose.residues import without_gaps
@@ -118,7 +119,7 @@ def _gene_sentence(view: DoseView, row: int, cluster: str) -> str:
     sentence = f"{gene} {', '.join(parts)}."
     if (misfit := monotony(view.data, view.settings)).rejected[row]:
         sentence += f" A non-monotone curve fits better (p = {misfit.p[row]:.2g})."
-    return sentence
+    return f"{sentence} {filled_sentence(view.data, view.settings, row)}".rstrip()
 
 
 def _gene(view: DoseView) -> Chart:

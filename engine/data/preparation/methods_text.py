@@ -9,6 +9,7 @@ from exprism.engine.data.preparation.settings import Preparation
 from exprism.engine.data.preparation.steps import (
     absences,
     excluded_ids,
+    filled_values,
     floor_in_force,
     has_repeats,
     kept_suspects,
@@ -120,3 +121,14 @@ def _gene_sentences(data: Dataset, settings: Preparation) -> Iterator[str]:
         yield "The analysis was restricted to a list of genes."
     genes, samples = prepared(data, settings).values.shape
     yield f"This gave {counted(genes, 'gene')} in {counted(samples, 'sample')}."
+
+
+def filled_sentence(data: Dataset, settings: Preparation, row: int) -> str:
+    """Says so if some values of this prepared gene were filled in."""
+    if (filled := filled_values(data, settings)) is None or not filled[row].any():
+        return ""
+    level = prepared(data, settings).values[row, filled[row]].max()
+    return (
+        f"It is undetected in {counted(int(filled[row].sum()), 'sample')}, which count as the "
+        f"detection limit ({level:.3g}), so its fold change is rough."
+    )

@@ -3,8 +3,9 @@
 import dataclasses
 
 import numpy as np
+import pandas as pd
 
-from exprism.engine.arrays import Bools
+from exprism.engine.arrays import Bools, Ints
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation import absence, brightness, filters, floor, transform
 from exprism.engine.data.preparation.brightness import Normalisation
@@ -188,11 +189,27 @@ def left_out_note(data: Dataset, settings: Preparation) -> str:
     return findings and f"Excluded {counted(len(names), 'sample')} automatically: {findings}."
 
 
+def _merged(study: Study, settings: Preparation) -> Study:
+    merge = filters.repeats_numbered if settings.duplicates == "keep" else filters.repeats_averaged
+    return merge(study)
+
+
 @step(Preparation, "keep_suspects")
-def absences(data: Dataset, settings: Preparation) -> Bools | None:
-    """The values of `normalised` that are missing because their gene is off in that condition."""
-    data = data.restricted(None)
-    return absence.absent_values(normalised(data, with_exclusions(data, settings)))
+def absences(data: Dataset, settings: Preparation) -> pd.DataFrame | None:
+    """For the genes that are off in a condition, by ID: which values are missing for that cause."""
+    study = normalised(data.restricted(None), with_exclusions(data, settings))
+    if not np.isnan(study.values).any():
+        return None
+    study = _merged(study, settings)
+    if (absent := absence.absent_values(study)) is None:
+        return None
+    return pd.DataFrame(absent, index=study.genes)[absent.any(axis=1)]
+
+
+def _to_fill(data: Dataset, settings: Preparation, study: Study) -> Bools | None:
+    if not settings.fill_absent or (absent := absences(data, settings)) is None:
+        return None
+    return np.asarray(absent.reindex(study.genes, fill_value=False), dtype=bool)
 
 
 @step(Preparation, "keep_suspects", "fill_absent")
@@ -203,8 +220,19 @@ def prepared(data: Dataset, settings: Preparation) -> Study:
     study = normalised(data, with_exclusions(data, settings))
     if note := left_out_note(data, settings):
         study = study.noting(note)
-    if settings.fill_absent and (absent := absences(data, settings)) is not None:
+    study = _merged(study, settings)
+    if (absent := _to_fill(data, settings, study)) is not None:
         study = absence.absent_filled(study, absent)
-    merge = filters.repeats_numbered if settings.duplicates == "keep" else filters.repeats_averaged
-    study = filters.well_observed(merge(study), settings.max_missing)
-    return filters.varying(study, settings.min_sd)
+    return filters.varying(filters.well_observed(study, settings.max_missing), settings.min_sd)
+
+
+@step(prepared)
+def filled_values(data: Dataset, settings: Preparation) -> Bools | None:
+    """Which `prepared` values stand at the detection limit, and were not measured."""
+    return _to_fill(data, settings, prepared(data, settings))
+
+
+def filled_column(data: Dataset, settings: Preparation) -> dict[str, Ints]:
+    """For a table of genes: how many of each one's values were filled in, if any were."""
+    filled = filled_values(data, settings)
+    return {} if filled is None else {"undetected_samples": filled.sum(axis=1)}

@@ -64,8 +64,8 @@ def model_methods(data: Dataset, settings: ModelSettings) -> str:
     text = (
         "A mixed linear model (Pan et al. 2005) was fitted to "
         f"{fit(data, settings).observations:,} log2 values of {chosen.layout.genes:,} genes in "
-        f"{len(chosen.layout.columns):,} samples, with {fixed} fixed and {random} random. Missing "
-        "values were not imputed. Variance components were estimated by "
+        f"{len(chosen.layout.columns):,} samples, with {fixed} fixed and {random} random. Values "
+        "that were missing took no part. Variance components were estimated by "
         f"{ESTIMATORS[settings.estimator]} ({_ESTIMATOR_SOURCES[settings.estimator]})"
     )
     if chosen.unsupported_reason:

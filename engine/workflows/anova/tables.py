@@ -5,7 +5,7 @@ import pandas as pd
 
 from exprism.engine.clustering.summary import run_means
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.preparation.steps import prepared
+from exprism.engine.data.preparation.steps import filled_column, prepared
 from exprism.engine.design.marking import marked
 from exprism.engine.tables import Outputs
 from exprism.engine.workflows.anova import model, pathways, responses
@@ -35,6 +35,7 @@ def gene_test_table(data: Dataset, settings: AnovaSettings, name: str) -> pd.Dat
         statistic=tests.statistic,
         p=tests.p,
         q=tests.q,
+        **filled_column(data, settings),
     )
     return marked(table, responses.confounders(data, settings, name))
 

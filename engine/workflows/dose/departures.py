@@ -1,7 +1,8 @@
 """The dose-response steps from the genes' benchmark doses to gene sets and points of departure."""
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
+from typing import get_type_hints
 
 import pandas as pd
 
@@ -47,8 +48,8 @@ class Potency:
 
     @property
     def departure_table(self) -> pd.DataFrame:
-        columns = [field.name for field in fields(Departure)]
-        return pd.DataFrame(map(asdict, self.departures), columns=columns)
+        types = get_type_hints(Departure)
+        return pd.DataFrame(map(asdict, self.departures), columns=list(types)).astype(types)
 
 
 def _potency(

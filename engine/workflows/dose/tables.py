@@ -5,7 +5,7 @@ import pandas as pd
 
 from exprism.engine.arrays import Ints, Texts
 from exprism.engine.data.dataset import Dataset
-from exprism.engine.data.preparation.steps import prepared
+from exprism.engine.data.preparation.steps import filled_column, prepared
 from exprism.engine.design.marking import CONFOUNDED_WITH
 from exprism.engine.dose.isotonic import STATISTICS
 from exprism.engine.workflows.dose import trends as dose_trends
@@ -61,6 +61,7 @@ def trend_table(data: Dataset, settings: DoseSettings) -> pd.DataFrame:
         "non_monotone": words(misfit.rejected.astype(np.int64), "no", "yes"),
         "p_non_monotone": misfit.p,
         "observations": tested.fit.observations,
+        **filled_column(data, settings),
         "p_source": words(np.zeros_like(tested.calls), name_of_test(settings).replace("²", "2")),
     }
     if alike := batches_alike(data, settings):

@@ -26,10 +26,12 @@ def conditions(**columns):
         ("line", [f"{group} {'abc'[at // 2 % 3]}" for at, group in enumerate(GROUPS)]),
         ("cell_line", np.repeat(["H9", "H1", "KOLF", "C7", "D4", "B12"], 2)),
         ("harvest_day", [1, 2, 3] * 4),
-        ("blood_group", ["A", "O"] * 6),
-        ("bmi_category", ["normal", "obese"] * 6),
-        ("tissue_mg", [20, 25] * 6),
-        ("storage_time", [1, 4] * 6),
+        ("blood_group", ["A", "O", "O"] * 4),
+        ("bmi_category", ["normal", "obese", "normal"] * 4),
+        ("tissue_mg", [20, 25, 25] * 4),
+        ("storage_time", [1, 4, 4] * 4),
+        ("temperature", [37.1, 37.4, 37.5, 37.4] * 3),
+        ("DNase", ["no", "yes"] * 6),
     ],
 )
 def test_these_columns_are_not_compared(name, labels):
@@ -41,9 +43,10 @@ def test_these_columns_are_not_compared(name, labels):
     [
         ("harvest_day", [1, 3, 7] * 4),
         ("cell_line", ["A549", "HeLa"] * 6),
-        ("LPS", ["-", "+"] * 6),
+        ("herpes_simplex", ["mock", "infected"] * 6),
+        ("smoke_exposure", ["air", "CS", "CS"] * 4),
+        ("age_group", ["young", "old"] * 6),
         ("arm", ["A", "B"] * 6),
-        ("temperature", [22, 37] * 6),
     ],
 )
 def test_these_are_crossed_with_the_genotype(name, labels):
@@ -58,6 +61,18 @@ def test_labels_that_spell_out_a_time_course_are_conditions():
 def test_a_status_is_compared_beside_drugs_without_a_control():
     sheet = pd.DataFrame({"response": ["R"] * 4 + ["NR"] * 4, "drug": ["nivo", "pembro"] * 4})
     assert column_roles(sheet).conditions == ("response", "drug")
+
+
+def test_cell_lines_that_were_each_treated_are_conditions():
+    lines = np.repeat(["MCF7", "T47D", "MDA231", "BT549"], 4)
+    sheet = pd.DataFrame({"cell_line": lines, "treatment": ["control", "drug"] * 8})
+    sheet["p53_status"] = np.repeat(["WT", "mutant"], 8)
+    assert column_roles(sheet).conditions == ("cell_line", "treatment")
+
+
+def test_planned_ages_with_their_unit_are_levels_in_groups_of_any_size():
+    ages = np.repeat(["2 months", "6 months", "12 months", "24 months"], [5, 4, 4, 1])
+    assert column_roles(pd.DataFrame({"age": ages})).conditions == ("age",)
 
 
 def test_normal_tissue_has_no_stage_and_is_kept():

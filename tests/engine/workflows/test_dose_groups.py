@@ -134,3 +134,9 @@ def test_a_response_of_the_males_on_one_diet_is_found(both_diets, series):
     result = shown(Study.from_frame(pd.DataFrame(values), sheet))
     assert result.compound == series
     assert np.count_nonzero(result.calls[:100]) > 80
+
+
+def test_a_part_without_a_response_leaves_the_points_of_departure_numbers():
+    tables = WORKFLOW.tables(Dataset.of(two_sexes(0, 0.4, 0)), DoseSettings(bmd=True))
+    assert set(tables["departure"]["series"]) == {"M"}
+    assert tables["departure"]["bmdl"].dtype == float

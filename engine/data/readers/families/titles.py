@@ -4,11 +4,16 @@ import re
 
 from exprism.engine.data.readers.text.words import bare
 
+_LAB_WORK = (
+    "assay|seq|lab|batch|pcr|elisa|ms|array|instrument|machine|extract|analy|geno|scan|plate"
+)
 BATCH = re.compile(
+    rf"(?i:(?!(?!.*(?:{_LAB_WORK})).*[a-z][\W_]*run\W*$))"
     r"(?P<qualifier>.*[\W_]|.*[a-z](?=[A-Z]))?"
     r"(?i:(batch|plate|run|chip|slide|flowcell|site|centre|center|cohort)[\W_]*(id|no|number)?)\W*"
 )
-"""For a whole title, such as `plate`, `Run no.`, `assay_batch` or `AssayBatch`."""
+"""For a whole title, such as `plate`, `Run no.`, `assay_batch` or `AssayBatch`. A `mile_run` is no
+laboratory's run."""
 
 _OCCASION = (
     r"(exam(ination)?|visit|baseline|(blood)?(draw|sampl(e|ing)|collection)|measurement|entry"

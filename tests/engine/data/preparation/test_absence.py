@@ -7,9 +7,10 @@ import pytest
 
 from exprism.engine.data.dataset import Dataset
 from exprism.engine.data.preparation.absence import absent_values
-from exprism.engine.data.preparation.methods_text import preparation_methods
+from exprism.engine.data.preparation.methods_text import filled_sentence, preparation_methods
 from exprism.engine.data.preparation.steps import prepared
 from exprism.engine.workflows.anova import WORKFLOW, responses
+from exprism.engine.workflows.anova.tables import gene_test_table
 
 from support.proteomes import proteome
 
@@ -23,6 +24,9 @@ def test_proteins_that_are_switched_off_are_found_with_their_sign():
     assert (tests.change[:40][found[:40]] < 0).all()
     assert any("to the detection limit" in note for note in prepared(data, settings).notes)
     assert "missing from every sample of a condition" in preparation_methods(data, settings)
+    table = gene_test_table(data, settings, "treatment")
+    assert (table["undetected_samples"][:40][found[:40]] == 4).all()
+    assert "undetected in 4 samples" in filled_sentence(data, settings, tests.ranking[0])
     left_missing = responses.chosen_results(data, replace(settings, fill_absent=False))
     assert np.isnan(left_missing.p[:40]).all()
 

@@ -200,6 +200,7 @@ def column_of(read, title, values):
         ("AssayPlate no.", 20, True),
         ("sample_no", 200, True),
         ("mile_run", 100, False),
+        ("shuttle_run", 6, False),
         ("parasite", 4, False),
     ],
 )
