@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc
 
 from exprism.engine.arrays import Floats
 from exprism.engine.design.factors import Factor, basis, remainder
@@ -11,6 +12,7 @@ _MOST_GENES = 4000
 _FEWEST_GENES = 200
 _MIN_Z = 3.0
 _MIN_ROTATION_Z = 1.64
+_FAMILYWISE_LEVEL = 0.02
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,14 @@ class Evidence:
     def is_clear(self) -> bool:
         """Whether it is no chance, however the genes depend on each other."""
         return self.is_suggestive and self.rotation_z >= _MIN_ROTATION_Z
+
+    def is_clear_among(self, tried: int) -> bool:
+        """Allowing for the number of columns tried. Far out, `ratio` is nearer a scaled chi-square
+        than a normal, though its tail is longer still; hence the low level."""
+        if not self.is_clear or tried == 1:
+            return self.is_clear
+        df = 2 * (self.rotation_z / (self.ratio - 1)) ** 2
+        return bool(tried * chdtrc(df, df * self.ratio) <= _FAMILYWISE_LEVEL)
 
 
 def screening_values(values: Floats, cells: Factor) -> Floats:

@@ -9,12 +9,13 @@ import pandas as pd
 from exprism.engine.arrays import Floats
 from exprism.engine.design import vocabulary as words
 from exprism.engine.design.columns import is_batch_of_conditions, is_named_as_block
-from exprism.engine.design.evidence import Residuals
+from exprism.engine.design.evidence import Evidence, Residuals
 from exprism.engine.design.factors import Factor
 from exprism.engine.design.roles import column_roles
 from exprism.engine.design.study_design import StudyDesign
 
 _MOST_LEVELS = 8
+_MOST_TO_PAIR = 3
 
 
 def possible_modifiers(sheet: pd.DataFrame, design: StudyDesign) -> dict[str, Factor]:
@@ -39,14 +40,19 @@ def clear_modifiers(
 ) -> tuple[str, ...]:
     """Two factors that change the response together, as when only males on one diet respond; else
     the first that changes it alone; else none."""
-    for pair in combinations(factors, 2):
-        both = combined(sheet, pair)
-        singly = [Factor.crossed([design.cells, factors[name]]).incidence for name in pair]
-        is_replicated = _is_replicated(design.cells, both)
-        if is_replicated and _interacts(design, screened, pair, both, singly):
-            return pair
-    alone = (name for name in factors if _interacts(design, screened, (name,), factors[name], []))
-    return tuple(filter(None, [next(alone, "")]))
+    pairs = list(combinations(factors, 2)) if len(factors) <= _MOST_TO_PAIR else []
+    for pair in pairs:
+        if _is_replicated(design.cells, both := combined(sheet, pair)):
+            singly = [Factor.crossed([design.cells, factors[name]]).incidence for name in pair]
+            tried = len(pairs) + len(factors)
+            if _interaction(design, screened, pair, both, singly).is_clear_among(tried):
+                return pair
+    for name, factor in factors.items():
+        # Sex is always asked about; a cohort's many other columns must allow for their number.
+        tried = 1 if words.names_sex(name) else sum(not words.names_sex(n) for n in factors)
+        if _interaction(design, screened, (name,), factor, []).is_clear_among(tried):
+            return (name,)
+    return ()
 
 
 def _may_be_designed(name: str, factor: Factor) -> bool:
@@ -66,9 +72,9 @@ def _is_replicated(cells: Factor, factor: Factor) -> bool:
     return bool(is_known and sizes.min() > 0 and (sizes > 1).mean() > 0.75)
 
 
-def _interacts(
+def _interaction(
     design: StudyDesign, screened: Floats, names: Sequence[str], factor: Factor, lower: list[Floats]
-) -> bool:
+) -> Evidence:
     """Beyond the `lower` terms. Samples of one animal or cage under one condition are averaged, as
     they are no replicates."""
     crossed = Factor.crossed([design.cells, factor])
@@ -82,4 +88,4 @@ def _interacts(
             units = Factor.crossed([block, crossed]).incidence
             means = (units / units.sum(axis=0)).T
             screened, matrix, interaction = means @ screened, means @ matrix, means @ interaction
-    return Residuals(screened, matrix).evidence(interaction).is_clear
+    return Residuals(screened, matrix).evidence(interaction)

@@ -122,3 +122,15 @@ def test_short_forms_of_a_level_are_merged_and_counted():
     cells = ["control", "ctrl", "control", "WT", "wild type", "WT", "Aa", "AA"]
     assert levels(cells, "genotype", notes) == ["control"] * 3 + ["WT"] * 3 + ["Aa", "AA"]
     assert "(2 cells)" in notes[0]
+
+
+def test_a_cohorts_many_idle_columns_seldom_join_the_conditions():
+    joined = 0
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        history = {f"history {name}": rng.choice(["yes", "no"], 60) for name in "abcdefghij"}
+        sheet = pd.DataFrame({"diagnosis": ["control", "case"] * 30} | history)
+        shared = rng.normal(0, 0.15, (500, 3)) @ rng.normal(size=(3, 60))
+        values = pd.DataFrame(rng.normal(8, 0.3, (500, 60)) + shared)
+        joined += len(read_design(Study.from_frame(values, sheet)).conditions) > 1
+    assert joined <= 1
