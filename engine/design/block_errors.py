@@ -63,11 +63,11 @@ def block_errors(
     fit: LinearFit,
     averages: Floats | None,
 ) -> BlockErrors | None:
-    """None without a random block, or if one correlation is seen to suit all genes.
+    """None without a random block of replicates, or if one correlation is seen to suit all genes.
 
     Given the genes' `averages`, the prior variance within blocks follows them.
     """
-    if design.random_block is None:
+    if design.random_block is None or design.pools_groups:
         return None
     block = design.random_block[1]
     incidence, matrix = block.incidence, design.matrix

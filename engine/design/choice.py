@@ -14,7 +14,7 @@ from exprism.engine.design import vocabulary as words
 from exprism.engine.design.columns import condition_labels, named_columns
 from exprism.engine.design.evidence import screening_values
 from exprism.engine.design.factors import Factor
-from exprism.engine.design.interactions import clear_modifiers, possible_modifiers
+from exprism.engine.design.interactions import clear_modifiers, may_be_designed, possible_modifiers
 from exprism.engine.design.levels import condition_factor
 from exprism.engine.design.measurements import as_numbers, reading_note
 from exprism.engine.design.roles import column_roles
@@ -66,6 +66,10 @@ def _adjusted(study: Study, design: StudyDesign, adjust: Sequence[str] | None) -
         if array is not None:
             design = adjustment.with_column(design, "array", array) or design
         design = _with_columns(study, design, columns, strata, adjust)
+    if design.random_block:
+        parent, within, _ = design.random_block[0].partition(" within ")
+        if within and isinstance(factor := columns.get(parent), Factor):
+            design = replace(design, pools_groups=may_be_designed(parent, factor))
     return _with_notes(replace(design, offered=(*design.offered, *strata)), sheet)
 
 

@@ -25,7 +25,7 @@ def possible_modifiers(sheet: pd.DataFrame, design: StudyDesign) -> dict[str, Fa
     return {
         name: factor
         for name, factor in factors.items()
-        if _may_be_designed(name, factor) and _is_replicated(design.cells, factor)
+        if may_be_designed(name, factor) and _is_replicated(design.cells, factor)
     }
 
 
@@ -55,7 +55,7 @@ def clear_modifiers(
     return ()
 
 
-def _may_be_designed(name: str, factor: Factor) -> bool:
+def may_be_designed(name: str, factor: Factor) -> bool:
     """Donors and batches differ in their response too, but are its replicates. Under a name that
     says nothing, codes and three levels or more are taken for those."""
     levels = [level for level in factor.levels if level]

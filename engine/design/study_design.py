@@ -28,6 +28,9 @@ class StudyDesign:
     """Centred; an unknown value is at the mean."""
     random_block: tuple[str, Factor] | None = None
     """A column, such as the animal, that is nested in the conditions."""
+    pools_groups: bool = False
+    """Whether that block is a planned factor within the conditions, as "sex within dose" is. Its
+    levels are then averaged over, and are no replicates to judge each gene by."""
     strata: dict[str, Factor] = field(default_factory=dict)
     """Batches that hold whole conditions, with a level for each cell. Their effects cannot be
     fitted, so conditions are tested only against those of the same batch."""

@@ -140,3 +140,8 @@ def test_a_part_without_a_response_leaves_the_points_of_departure_numbers():
     tables = WORKFLOW.tables(Dataset.of(two_sexes(0, 0.4, 0)), DoseSettings(bmd=True))
     assert set(tables["departure"]["series"]) == {"M"}
     assert tables["departure"]["bmdl"].dtype == float
+
+
+def test_pooled_sexes_show_their_average_response():
+    result = shown(two_sexes(0, 0.4, 0), DoseSettings(pool_groups=True))
+    assert np.count_nonzero(result.calls[:200]) > 80
