@@ -7,11 +7,11 @@ little between the runs of one, would have its runs counted as animals.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from exprism.engine.arrays import Floats
 from exprism.engine.design.linear_model import LinearFit
-from exprism.engine.design.moderation import VariancePrior, fit_prior
+from exprism.engine.design.moderation import VariancePrior, fit_prior, log_variances
 from exprism.engine.design.study_design import StudyDesign
 
 _FEWEST_GENES_FOR_A_CONSENSUS = 200
@@ -132,10 +132,8 @@ def _need_their_own(between: _Squares, within: _Squares) -> bool:
     rows = (between.rss > 0) & (within.rss > 0)
     if rows.sum() < _FEWEST_GENES_FOR_A_CONSENSUS:
         return bool(rows.sum() > 1)
-    ratios, by_chance = np.zeros((2, rows.sum()))
-    for sign, squares in ((1, between), (-1, within)):
-        halves, which = np.unique(squares.df[rows] / 2, return_inverse=True)
-        ratios += sign * (np.log(squares.rss[rows]) - special.digamma(halves)[which])
-        by_chance += special.polygamma(1, halves)[which]
-    excess = (ratios - ratios.mean()) ** 2 - by_chance
+    logs_between, chance_between = log_variances(between.variances[rows], between.df[rows])
+    logs_within, chance_within = log_variances(within.variances[rows], within.df[rows])
+    ratios = logs_between - logs_within
+    excess = (ratios - ratios.mean()) ** 2 - chance_between - chance_within
     return bool(excess.mean() > _MIN_Z * excess.std() / np.sqrt(len(excess)))

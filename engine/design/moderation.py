@@ -48,8 +48,7 @@ def fit_prior(
     if count < 2:
         return VariancePrior(0.0, np.zeros(len(df)))
     observed = np.maximum(variances[usable], 1e-5 * np.median(variances[usable]))
-    halves, which = np.unique(df[usable] / 2, return_inverse=True)
-    logs = np.log(observed) - (special.digamma(halves) - np.log(halves))[which]
+    logs, by_chance = log_variances(observed, df[usable])
     centre, spread, trended = np.full(len(df), logs.mean()), float(logs.var(ddof=1)), False
     if averages is not None and trend is not False and count >= _FEWEST_GENES_FOR_A_TREND:
         spline = _natural_spline(averages, averages[usable])
@@ -58,12 +57,19 @@ def fit_prior(
         left = float(np.square(logs - curve[usable]).sum() / (count - rank))
         if trend or _is_needed(curve[usable], left):
             centre, spread, trended = curve, left, True
-    excess = spread - float(special.polygamma(1, halves)[which].mean())
+    excess = spread - float(by_chance.mean())
     if excess <= 0:
         scale = np.exp(centre) if trended else np.full(len(df), observed.mean())
         return VariancePrior(np.inf, scale, trended)
     half = _inverse_trigamma(excess)
     return VariancePrior(2 * half, np.exp(centre + special.digamma(half)) / half, trended)
+
+
+def log_variances(variances: Floats, df: Floats) -> tuple[Floats, Floats]:
+    """The logs of estimated variances, freed of their bias, and the sampling variance of each."""
+    halves, which = np.unique(df / 2, return_inverse=True)
+    logs = np.log(variances) - (special.digamma(halves) - np.log(halves))[which]
+    return logs, special.polygamma(1, halves)[which]
 
 
 def _is_needed(curve: Floats, residual_variance: float) -> bool:

@@ -23,6 +23,7 @@ from exprism.engine.design.columns import (
 from exprism.engine.design.units import is_unit_column, with_mixed_units
 
 _SERIAL = re.compile(r"(.*?)(\d+|(?<=[\W_])[a-z])", re.IGNORECASE)
+_TWO_GROUPS_OF_TWO = 4
 
 
 @dataclass(frozen=True)
@@ -102,6 +103,11 @@ def _is_compared(sheet: pd.DataFrame, name: str) -> bool:
     return words.names_treatment(name) or _has_control_group(sheet, name) or _is_state(sheet, name)
 
 
+def _could_be_conditions(sheet: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """Those of these columns that could be a treatment, status, tissue or time."""
+    return [name for name in names if _is_compared(sheet, name) or is_context(sheet, name)]
+
+
 def _is_incidental(sheet: pd.DataFrame, name: str, factors: Sequence[str]) -> bool:
     """Whether a column numbers the days of work from 1, or only describes the subjects: it is named
     so, and is not balanced against any treatment, tissue or time."""
@@ -111,8 +117,7 @@ def _is_incidental(sheet: pd.DataFrame, name: str, factors: Sequence[str]) -> bo
     if not words.names_attribute(name) or words.names_intervention(name):
         return False
     others = (n for n in factors if n != name and not words.names_attribute(n))
-    compared = (n for n in others if _is_compared(sheet, n) or is_context(sheet, n))
-    return not any(_is_balanced(sheet, name, other) for other in compared)
+    return not any(_is_balanced(sheet, name, n) for n in _could_be_conditions(sheet, others))
 
 
 def _is_balanced(sheet: pd.DataFrame, first: str, second: str) -> bool:
@@ -133,11 +138,12 @@ def _serial_numbers(labels: Iterable[str]) -> list[int]:
 def _names_replicates(sheet: pd.DataFrame, name: str, factors: Sequence[str]) -> bool:
     """Whether a column tells apart the mice or cell lines within each group of another column, as
     "WT 1", "WT 2", "KO 1" and "KO 2" do. To compare them would count their runs as replicates."""
-    if words.names_treatment(name) or is_context(sheet, name):
+    levels = len(known_levels(sheet, name))
+    if levels < _TWO_GROUPS_OF_TWO or words.names_treatment(name) or is_context(sheet, name):
         return False
     for other in (other for other in factors if other != name and _is_compared(sheet, other)):
         groups = [set(labels) - {""} for _, labels in sheet[name].groupby(sheet[other])]
-        if min(map(len, groups)) < 2 or sum(map(len, groups)) > len(known_levels(sheet, name)):
+        if min(map(len, groups)) < 2 or sum(map(len, groups)) > levels:
             continue
         numbers = [_serial_numbers(labels) for labels in groups]
         # The same uneven numbers in every group are times or doses.
@@ -150,7 +156,7 @@ def _names_replicates(sheet: pd.DataFrame, name: str, factors: Sequence[str]) ->
 def _are_lines_of(sheet: pd.DataFrame, name: str, group: str, factors: Sequence[str]) -> bool:
     """Whether these are the cell lines of patients and controls. Lines that were each treated are
     conditions instead, since each may respond in its own way."""
-    varied = (n for n in factors if _is_compared(sheet, n) or is_context(sheet, n))
+    varied = _could_be_conditions(sheet, factors)
     lines = len(known_levels(sheet, name))
     is_treated = any(len(group_sizes(sheet, [name, n])) > lines for n in varied)
     is_group = words.names_treatment(group) or _has_control_group(sheet, group)

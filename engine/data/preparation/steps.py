@@ -194,10 +194,14 @@ def _merged(study: Study, settings: Preparation) -> Study:
     return merge(study)
 
 
-@step(Preparation, "keep_suspects")
 def absences(data: Dataset, settings: Preparation) -> pd.DataFrame | None:
     """For the genes that are off in a condition, by ID: which values are missing for that cause."""
-    study = normalised(data.restricted(None), with_exclusions(data, settings))
+    return _absences(data.restricted(None), with_exclusions(data, settings))
+
+
+@step(normalised, "duplicates")
+def _absences(data: Dataset, settings: Preparation) -> pd.DataFrame | None:
+    study = normalised(data, settings)
     if not np.isnan(study.values).any():
         return None
     study = _merged(study, settings)

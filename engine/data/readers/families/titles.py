@@ -8,7 +8,7 @@ _LAB_WORK = (
     "assay|seq|lab|batch|pcr|elisa|ms|array|instrument|machine|extract|analy|geno|scan|plate"
 )
 BATCH = re.compile(
-    rf"(?i:(?!(?!.*(?:{_LAB_WORK})).*[a-z][\W_]*run\W*$))"
+    rf"(?i:(?=.*(?:{_LAB_WORK}))|(?!.*[a-z][\W_]*run\W*$))"
     r"(?P<qualifier>.*[\W_]|.*[a-z](?=[A-Z]))?"
     r"(?i:(batch|plate|run|chip|slide|flowcell|site|centre|center|cohort)[\W_]*(id|no|number)?)\W*"
 )
